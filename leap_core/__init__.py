@@ -1,0 +1,1 @@
+"""Value types, geometry and plumbing shared by every leap_ros node."""

@@ -1,0 +1,1 @@
+"""Finds named objects, segments them and follows them."""

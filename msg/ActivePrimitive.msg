@@ -1,0 +1,5 @@
+# One for each TrackedMasks message, with the same header.
+std_msgs/Header header
+string task_id
+int32 index                      # in the plan; -1 when no primitive is running
+Primitive primitive

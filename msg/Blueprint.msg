@@ -1,0 +1,3 @@
+std_msgs/Header header           # of the image that was planned on
+string task_id
+string[] steps

@@ -1,0 +1,3 @@
+string task_id
+string instruction
+sensor_msgs/Image image

@@ -1,0 +1,11 @@
+# What a node reports to the supervisor.
+uint8 GROUNDED=0
+uint8 PRIMITIVE_DONE=1
+uint8 FAILED=2
+
+std_msgs/Header header
+string task_id
+string source                    # the node
+uint8 kind
+int32 primitive_index
+Failure failure

@@ -1,0 +1,8 @@
+string name
+sensor_msgs/RegionOfInterest scene_region
+uint8[] scene_bits               # the mask inside the region, row by row, 8 pixels a byte, high bit first
+sensor_msgs/RegionOfInterest wrist_region
+uint8[] wrist_bits
+float32[] points                 # x, y, z in base_link of its surface, hidden parts included
+float32 confidence               # 0 to 1
+float32 age                      # s since it was last seen

@@ -1,0 +1,1 @@
+"""PrimitiveVLA's assembly: steps become primitives, and rules switch between them."""

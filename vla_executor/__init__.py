@@ -1,0 +1,1 @@
+"""Runs a policy on the canonical representation and sends its chunks to the arm."""
