@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+SHARE := $(VENV)/share/leap_ros
 
 # DDS stays on this machine unless the caller says otherwise.
 export ROS_AUTOMATIC_DISCOVERY_RANGE ?= LOCALHOST
@@ -30,7 +31,13 @@ format: setup
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
+# Links, so that edits apply at once. Launch files are linked one by one because `ros2 launch`
+# does not search a linked folder.
 setup: $(INSTALLED)
+	@ln -sfnT "$(CURDIR)/config" $(SHARE)/config
+	@mkdir -p $(SHARE)/launch
+	@find $(SHARE)/launch -xtype l -delete
+	@for file in $(wildcard launch/*.*); do ln -sf "$(CURDIR)/$$file" $(SHARE)/launch/; done
 
 # What pip must add to a ROS install, for the colcon route.
 requirements:
@@ -49,9 +56,5 @@ $(INSTALLED): | $(BIN)/pip
 	@echo "==> Installing the dependencies (about 7 GB the first time) and compiling the interfaces"
 	@rm -f $(VENV)/.installed-*
 	CMAKE_ARGS=-DLEAP_INSTALL_SHARE=OFF $(BIN)/pip install -c constraints.txt -e '.[dev]'
-	@echo "==> Linking config/ and launch/, so that edits apply at once"
-	@for folder in config launch; do \
-		rm -rf "$(VENV)/share/leap_ros/$$folder" && \
-		ln -s "$(CURDIR)/$$folder" "$(VENV)/share/leap_ros/$$folder" || exit; \
-	done
+	@rm -rf $(SHARE)/config $(SHARE)/launch
 	@touch $@
