@@ -1,0 +1,99 @@
+"""SmolVLM2 in this process: its weights, its chat format and its view of an image."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from huggingface_hub import snapshot_download
+from huggingface_hub.errors import LocalEntryNotFoundError
+from transformers import AutoTokenizer, SmolVLMForConditionalGeneration
+
+from leap_core.arrays import Rgb
+from leap_core.failures import InputError
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
+SHIPPED_ADAPTER = Path(__file__).with_name("adapter")
+DEFAULT_IMAGE_SIZE = 128
+STEP_SEPARATOR = "; "
+
+
+@dataclass(frozen=True)
+class Question:
+    """A prompt. The image goes between `context`, which many questions share, and `request`."""
+
+    context: str
+    request: str
+
+
+def model_folder(name: str) -> Path:
+    """The folder of a model given by path or hub name. Only the first use needs the network."""
+    if Path(name).is_dir():
+        return Path(name)
+    files = ["*.json", "*.txt", "*.jinja", "model*.safetensors"]
+    try:
+        try:
+            cached = Path(snapshot_download(name, allow_patterns=files, local_files_only=True))
+            if any(cached.glob("model*.safetensors")):  # an interrupted download lacks them
+                return cached
+        except LocalEntryNotFoundError:
+            pass
+        return Path(snapshot_download(name, allow_patterns=files))
+    except (OSError, ValueError) as error:
+        raise InputError(f"the model {name} is no folder and cannot be fetched: {error}") from error
+
+
+class SmolVlm:
+    """The network and the one definition of its input, shared by training and planning."""
+
+    def __init__(self, name: str = DEFAULT_MODEL, image_size: int = DEFAULT_IMAGE_SIZE) -> None:
+        folder = model_folder(name)
+        self.tokenizer = AutoTokenizer.from_pretrained(folder)
+        self.network = SmolVLMForConditionalGeneration.from_pretrained(
+            folder, dtype=torch.float32, use_safetensors=True
+        )
+        self.network.requires_grad_(False)
+        self.decoder = self.network.model.text_model
+        self.end_token: int = self._special("<end_of_utterance>")[0]
+        self._image_size = image_size
+
+    def tokens(self, text: str) -> list[int]:
+        """Tokens of plain text. The spelling of a special token stays ordinary characters."""
+        return list(
+            self.tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True)
+        )
+
+    def embed(self, tokens: list[int]) -> torch.Tensor:
+        """Input embeddings, tokens × width."""
+        embeddings: torch.Tensor = self.decoder.get_input_embeddings()(torch.tensor(tokens))
+        return embeddings
+
+    def context_tokens(self, context: str) -> list[int]:
+        """Everything before the image."""
+        return self._special("<|im_start|>") + self.tokens(f"User: {context}")
+
+    def request_tokens(self, request: str) -> list[int]:
+        """Everything between the image and the answer."""
+        return [*self.tokens(f" {request}"), self.end_token, *self.tokens("\nAssistant:")]
+
+    def answer_tokens(self, answer: str) -> list[int]:
+        """What the model should write, up to the end of its turn."""
+        return [*self.tokens(f" {answer}"), self.end_token]
+
+    @torch.no_grad()
+    def see(self, image: Rgb) -> torch.Tensor:
+        """Input embeddings of an image with its markers: one token for each 64×64 pixels."""
+        small = cv2.resize(image, (self._image_size,) * 2, interpolation=cv2.INTER_AREA)
+        pixels = torch.from_numpy(small.astype(np.float32) / 127.5 - 1).permute(2, 0, 1)
+        patches = self.network.model.vision_model(pixel_values=pixels[None]).last_hidden_state
+        return torch.cat(
+            [
+                self.embed(self._special("<fake_token_around_image>", "<global-img>")),
+                self.network.model.connector(patches)[0],
+                self.embed(self._special("<fake_token_around_image>")),
+            ]
+        )
+
+    def _special(self, *names: str) -> list[int]:
+        return list(self.tokenizer.convert_tokens_to_ids(list(names)))
