@@ -43,6 +43,7 @@ class ArmState:
     holding: bool
     moving: bool
     trajectory_time: float
+    task_id: str = ""
     stop: TaskError | None = None
 
 

@@ -9,4 +9,5 @@ bool gripper_closing             # the last command
 bool holding                     # the fingers closed on something
 bool moving
 float64 trajectory_time          # s; runs slow with the speed scaling and stands still in a hold
+string task_id                   # the task whose chunks it follows; empty if none
 Failure stop                     # the latched stop, if there is one

@@ -1,5 +1,5 @@
 # What a node reports to the supervisor.
-uint8 GROUNDED=0
+uint8 PLAN_CHECKED=0             # this node has found the objects, has the rules or knows the primitives
 uint8 PRIMITIVE_DONE=1
 uint8 FAILED=2
 

@@ -37,7 +37,7 @@ class Controller:
         self._tool = tool
         self._guard = Guard(limits, tool)
         self._interpolator = Interpolator(limits, tool, cycle, reading.joints)
-        self._task_id = ""
+        self.task_id = ""
         self._newest_observation = -float("inf")
         self._held_for = 0.0
         self._drop_reason = ""
@@ -52,10 +52,16 @@ class Controller:
         """The gripper command, or None while no chunk has given one."""
         return self._interpolator.gripper_closing
 
+    def warm_up(self) -> None:
+        """Compile the kinematics now, so that the first chunk does not wait for it."""
+        joints = self._interpolator.reference
+        kinematics.inverse(kinematics.forward(joints, self._tool), joints, self._tool)
+        kinematics.jacobian(kinematics.link_frames(joints, self._tool))
+
     def allow(self, task_id: str) -> None:
         """Follow this task from now on; "" brakes and follows none."""
-        if task_id != self._task_id:
-            self._task_id = task_id
+        if task_id != self.task_id:
+            self.task_id = task_id
             self._held_for = 0.0
             self._drop_reason = ""
             self._interpolator.follow([])
@@ -74,13 +80,13 @@ class Controller:
             self._limits, self._tool, self._cycle, reading.joints, old.time
         )
         self._interpolator.gripper_closing = old.gripper_closing
-        self._task_id = ""
+        self.task_id = ""
         self.latched = None
 
     def submit(self, chunk: Chunk, now: float) -> None:
         """Splice a chunk in. A late or foreign one is dropped; an unsafe one latches a stop."""
-        allowed = self._task_id and chunk.task_id == self._task_id and not self.latched
-        if not allowed or len(chunk.waypoints) == 0:
+        allowed = self.task_id and chunk.task_id == self.task_id and not self.latched
+        if not allowed:
             return
         try:
             self._guard.check_form(chunk, self._interpolator.time)
@@ -91,7 +97,9 @@ class Controller:
     def _splice(self, chunk: Chunk, now: float) -> None:
         age = now - chunk.observed_at
         ahead = chunk.times > self._interpolator.time + _REACHED
-        if not -_CLOCK_SKEW <= age <= self._limits.chunk_age or not ahead.any():
+        if len(ahead) == 0:
+            self._interpolator.follow([])
+        elif not -_CLOCK_SKEW <= age <= self._limits.chunk_age or not ahead.any():
             self._drop_reason = f" The last one answered an observation {age:.2f} s old."
         elif chunk.observed_at >= self._newest_observation:
             joints = self._guard.joint_path(chunk.waypoints[ahead], self._interpolator.reference)
@@ -102,7 +110,7 @@ class Controller:
 
     def step(self, reading: Reading) -> Floats:
         """One servo cycle: returns the joint command."""
-        waiting = self._task_id and not self._interpolator.has_path
+        waiting = self.task_id and not self._interpolator.has_path
         self._held_for = self._held_for + self._cycle if waiting else 0.0
         if self._held_for > self._limits.hold_time:
             text = f"No usable chunk came for {self._limits.hold_time:g} s.{self._drop_reason}"
@@ -121,5 +129,6 @@ class Controller:
             holding=reading.holding,
             moving=self.moving,
             trajectory_time=self._interpolator.time,
+            task_id=self.task_id,
             stop=self.latched,
         )

@@ -4,6 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
+from leap_core.failures import InputError
 from leap_core.files import Strict, read_yaml
 
 # Evaluation uses seeds below this one; everything that is trained uses this one and above.
@@ -26,3 +27,9 @@ def load_tasks() -> dict[str, Task]:
 
 def suite_tasks(suite: str) -> dict[str, Task]:
     return {name: task for name, task in load_tasks().items() if task.suite == suite}
+
+
+def find_task(name: str) -> Task:
+    if name not in load_tasks():
+        raise InputError(f"there is no task {name}; there are {', '.join(load_tasks())}")
+    return load_tasks()[name]

@@ -1,0 +1,29 @@
+"""What has happened since a primitive began. Rules and the policy share this one memory."""
+
+import numpy as np
+
+from leap_core import regions
+from leap_core.arrays import Points
+from leap_core.values import ArmState
+
+
+class Progress:
+    def __init__(self, arm: ArmState, points: Points) -> None:
+        self._started_at = arm.trajectory_time
+        self._object_start = regions.centre(points)
+        self._grip_position = self._peak_position = arm.tool[:3, 3]
+        self._holding = arm.holding
+        self.peak_force = 0.0
+        self.update(arm, points)
+
+    def update(self, arm: ArmState, points: Points) -> None:
+        """Take in a frame; `points` are the primitive's object."""
+        position, force = arm.tool[:3, 3], float(np.linalg.norm(arm.force))
+        if arm.holding != self._holding:
+            self._holding, self._grip_position = arm.holding, position
+        if force > self.peak_force:
+            self.peak_force, self._peak_position = force, position
+        self.elapsed = arm.trajectory_time - self._started_at
+        self.since_grip = position - self._grip_position
+        self.from_peak_force = float(np.linalg.norm(position - self._peak_position))
+        self.object_shift = regions.centre(points) - self._object_start

@@ -1,0 +1,151 @@
+"""What every node has: typed topics, a heartbeat, one way to fail a task, and one way to run."""
+
+import os
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NoReturn
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rclpy.clock import Clock, ClockType
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.publisher import Publisher
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.signals import SignalHandlerOptions
+from std_srvs.srv import Trigger
+
+from leap_core.failures import FailureCode, InputError, TaskError
+from leap_core.ros import convert, topics
+from leap_core.ros.environment import PARENT_VARIABLE, ros_environment
+from leap_core.ros.parameters import refuse_unknown
+from leap_core.ros.topics import Topic
+from leap_ros.msg import TaskEvent
+
+HEARTBEAT_PERIOD = 0.25  # s
+
+
+class LeapNode(Node):
+    def __init__(self, name: str, **options: Any) -> None:
+        super().__init__(name, **options)
+        self._events = self.publisher(topics.TASK_EVENTS)
+        self._diagnostics = self.publisher(topics.DIAGNOSTICS)
+        self.problem = ""  # while set, the heartbeat is an error and tasks are refused
+
+    @property
+    def now(self) -> float:
+        return float(self.get_clock().now().nanoseconds / 1e9)
+
+    def publisher(self, topic: Topic) -> Publisher:
+        return self.create_publisher(topic.type, topic.name, topic.qos)
+
+    def subscribe(self, topic: Topic, callback: Callable[[Any], None]) -> None:
+        self.create_subscription(topic.type, topic.name, callback, self.reading_qos(topic))
+
+    def reading_qos(self, topic: Topic) -> QoSProfile:
+        """Best effort hears any camera driver; lockstep, on simulated time, must lose nothing."""
+        qos = topic.qos
+        if topic.from_camera and not self.get_parameter("use_sim_time").value:
+            qos.reliability = ReliabilityPolicy.BEST_EFFORT
+        return qos
+
+    def every(self, period: float, callback: Callable[[], None]) -> None:
+        """On the wall clock, which keeps running when a simulation or a bag does not."""
+        self.create_timer(period, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def offer(self, name: str, action: Callable[[], str]) -> None:
+        """A Trigger service that answers with what `action` returns, or with its `TaskError`."""
+
+        def serve(_request: Trigger.Request, _response: Trigger.Response) -> Trigger.Response:
+            try:
+                return Trigger.Response(success=True, message=action())
+            except TaskError as error:
+                return Trigger.Response(success=False, message=error.text)
+
+        self.create_service(Trigger, name, serve)
+
+    def report(self, task_id: str, kind: int, **fields: Any) -> None:
+        fields.setdefault("header", convert.to_header(self.now))
+        self._events.publish(
+            TaskEvent(task_id=task_id, source=self.get_name(), kind=kind, **fields)
+        )
+
+    @contextmanager
+    def working_on(self, task_id: str) -> Iterator[None]:
+        """Whatever goes wrong in the block fails the task, and the node lives on."""
+        try:
+            yield
+        except TaskError as error:
+            self.report(task_id, TaskEvent.FAILED, failure=convert.to_failure(error))
+        except Exception as error:  # noqa: BLE001
+            self.get_logger().error(traceback.format_exc())
+            failure = TaskError(FailureCode.INTERNAL, f"{self.get_name()} raised {error!r}.")
+            self.report(task_id, TaskEvent.FAILED, failure=convert.to_failure(failure))
+
+    def beat(self) -> None:
+        status = DiagnosticStatus(
+            level=DiagnosticStatus.ERROR if self.problem else DiagnosticStatus.OK,
+            name=self.get_fully_qualified_name(),
+            message=self.problem or "ready",
+        )
+        self._diagnostics.publish(
+            DiagnosticArray(header=convert.to_header(self.now), status=[status])
+        )
+
+    def close(self) -> None:
+        """Release devices and files. Runs once, however the node ends."""
+
+
+def run(make_node: Callable[[], LeapNode]) -> None:
+    """The `main` of every node executable."""
+    os.environ.update(ros_environment())
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: sys.exit(0))  # nothing needs closing yet
+    try:
+        node = make_node()
+    except (InputError, TaskError) as error:
+        _refuse(error)
+    try:
+        refuse_unknown(node)
+        _spin(node)
+    except InputError as error:
+        _refuse(error)
+    finally:
+        node.close()
+        node.destroy_node()
+        rclpy.shutdown()
+
+
+def _refuse(error: Exception) -> NoReturn:
+    print(f"error: {error}", file=sys.stderr)
+    sys.exit(2)
+
+
+def _spin(node: LeapNode) -> None:
+    ending = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: ending.set())
+
+    def keep_beating() -> None:
+        # A thread, because a model may keep the executor busy for seconds.
+        parent = os.environ.get(PARENT_VARIABLE)
+        while not ending.wait(HEARTBEAT_PERIOD):
+            node.beat()
+            if parent not in (None, str(os.getppid())):
+                ending.set()
+
+    heart = threading.Thread(target=keep_beating)
+    heart.start()
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    try:
+        while not ending.is_set():
+            executor.spin_once(timeout_sec=0.2)
+    finally:
+        ending.set()
+        heart.join()

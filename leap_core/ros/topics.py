@@ -1,0 +1,66 @@
+"""Every topic and service, with its type and quality of service. Names are relative."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import CameraInfo, Image, JointState
+from tf2_msgs.msg import TFMessage
+
+from leap_ros import msg
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    type: Any
+    depth: int = 10
+    latched: bool = False
+
+    @property
+    def from_camera(self) -> bool:
+        return "_camera/" in self.name
+
+    @property
+    def qos(self) -> QoSProfile:
+        durability = DurabilityPolicy.TRANSIENT_LOCAL if self.latched else DurabilityPolicy.VOLATILE
+        return QoSProfile(depth=self.depth, durability=durability)
+
+
+# The cameras' names are those of realsense-ros.
+SCENE_COLOUR = Topic("scene_camera/color/image_raw", Image, 2)
+SCENE_DEPTH = Topic("scene_camera/aligned_depth_to_color/image_raw", Image, 2)
+SCENE_INFO = Topic("scene_camera/color/camera_info", CameraInfo, 2)
+WRIST_COLOUR = Topic("wrist_camera/color/image_raw", Image, 2)
+WRIST_INFO = Topic("wrist_camera/color/camera_info", CameraInfo, 2)
+CELL_INFO = Topic("cell_info", msg.CellInfo, 1, latched=True)
+ARM_STATE = Topic("arm/state", msg.ArmState)
+CHUNKS = Topic("arm/chunk", msg.ActionChunk)
+JOINT_STATES = Topic("joint_states", JointState)
+MASKS = Topic("masks", msg.TrackedMasks)
+OVERLAY = Topic("overlay", Image, 1)
+ACTIVE_PRIMITIVE = Topic("active_primitive", msg.ActivePrimitive)
+TASK_STATE = Topic("task/state", msg.TaskState)
+TASK_EVENTS = Topic("task/events", msg.TaskEvent, 100)
+PLAN_REQUEST = Topic("task/plan_request", msg.PlanRequest, 1, latched=True)
+BLUEPRINT = Topic("task/blueprint", msg.Blueprint, 1, latched=True)
+PLAN = Topic("task/plan", msg.PrimitivePlan, 1, latched=True)
+CLOCK = Topic("/clock", Clock)
+DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray, 50)
+TF = Topic("/tf", TFMessage, 100)
+TF_STATIC = Topic("/tf_static", TFMessage, 1, latched=True)
+
+EXECUTE_TASK = "execute_task"  # leap_ros/action/ExecuteTask
+LOAD_SCENE = "sim/load_scene"  # leap_ros/srv/LoadScene
+# std_srvs/srv/Trigger:
+ACCEPT = "task/accept"
+STOP = "arm/stop"
+RESET = "arm/reset"
+JUDGE = "sim/judge"
+
+BASE_FRAME = "base_link"
+TOOL_FRAME = "tcp"
+SCENE_FRAME = "scene_camera_color_optical_frame"
+WRIST_FRAME = "wrist_camera_color_optical_frame"

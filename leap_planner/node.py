@@ -1,0 +1,25 @@
+"""The blueprint planner's node."""
+
+from leap_core.ros import convert, topics
+from leap_core.ros.node import LeapNode, run
+from leap_core.ros.parameters import declare
+from leap_planner.blueprint import BlueprintPlanner, BlueprintSettings
+from leap_ros.msg import Blueprint, PlanRequest
+
+
+class BlueprintPlannerNode(LeapNode):
+    def __init__(self) -> None:
+        super().__init__("blueprint_planner")
+        self._planner = BlueprintPlanner(declare(self, BlueprintSettings))
+        self._blueprints = self.publisher(topics.BLUEPRINT)
+        self.subscribe(topics.PLAN_REQUEST, self._plan)
+
+    def _plan(self, request: PlanRequest) -> None:
+        with self.working_on(request.task_id):
+            steps = self._planner.plan(request.instruction, convert.from_colour(request.image))
+            header = request.image.header
+            self._blueprints.publish(Blueprint(header=header, task_id=request.task_id, steps=steps))
+
+
+def main() -> None:
+    run(BlueprintPlannerNode)

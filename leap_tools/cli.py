@@ -1,0 +1,125 @@
+"""The `leap` command. Each subcommand imports what it needs, so that `--help` is quick."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from leap_core.commands import Json, finish, make_app, run_app
+
+app = make_app("Type an instruction, and a UR5e carries it out.")
+
+Models = Annotated[str, Option(help="The name of a file in config/.")]
+Params = Annotated[Path | None, Option(help="A ROS parameter file of your own.")]
+Namespace = Annotated[str, Option(help="The graph's ROS namespace.")]
+Seed = Annotated[int, Option(min=0, help="Decides the simulated scene.")]
+
+
+@app.command()
+def demo(
+    text: Annotated[str | None, Argument(help="The instruction.")] = None,
+    scene: Annotated[str | None, Option(help="Whose scene to lay out, T1 to T11.")] = None,
+    seed: Seed = 0,
+    out: Annotated[Path | None, Option(help="Folder for the report, video and bag.")] = None,
+    models: Models = "cpu",
+    params: Params = None,
+    as_json: Json = False,
+) -> None:
+    """Run one task in simulation."""
+    from leap_tools.demo import run_demo
+
+    result = run_demo(text, scene, seed, out, models, params)
+    finish(result, as_json, success=result["success"])
+
+
+@app.command()
+def up(
+    robot: Annotated[str, Option(help="sim, mock or ur5e.")] = "sim",
+    scene: Annotated[str, Option(help="Whose scene to lay out, T1 to T11.")] = "T1",
+    seed: Seed = 0,
+    clock: Annotated[str, Option(help="lockstep or real_time.")] = "lockstep",
+    models: Models = "cpu",
+    params: Params = None,
+    namespace: Namespace = "",
+) -> None:
+    """Start the graph, and keep it up until Ctrl-C."""
+    from leap_tools.graph import describe_graph, sim_overrides
+    from leap_tools.operator import keep_up
+
+    keep_up(describe_graph(robot, models, params, sim_overrides(scene, seed, clock)), namespace)
+
+
+@app.command()
+def do(text: str, namespace: Namespace = "", as_json: Json = False) -> None:
+    """Send a task to the running graph. Ctrl-C cancels it."""
+    from leap_tools.operator import do_task
+
+    result = do_task(text, namespace)
+    finish(result, as_json, result["reason"] or "Done.", success=result["success"])
+
+
+def _press(service: str, namespace: str, as_json: bool) -> None:
+    from leap_core.ros import topics
+    from leap_tools.client import Client
+
+    with Client(namespace) as client:
+        success, message = client.trigger(getattr(topics, service))
+    finish({"success": success, "message": message}, as_json, message, success=success)
+
+
+@app.command()
+def accept(namespace: Namespace = "", as_json: Json = False) -> None:
+    """Accept the plan that is waiting."""
+    _press("ACCEPT", namespace, as_json)
+
+
+@app.command()
+def stop(namespace: Namespace = "", as_json: Json = False) -> None:
+    """Stop the arm until `leap reset`. This is not an emergency stop."""
+    _press("STOP", namespace, as_json)
+
+
+@app.command()
+def reset(namespace: Namespace = "", as_json: Json = False) -> None:
+    """Clear a latched stop."""
+    _press("RESET", namespace, as_json)
+
+
+@app.command()
+def plan(
+    text: str,
+    image: Annotated[Path | None, Option(help="By default, the demo's scene.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Plan without moving."""
+    from leap_tools.planning import plan_only
+
+    blueprint, primitives = plan_only(text, image)
+    rows = [{"name": p.kind.value, "object": p.object, "target": p.target} for p in primitives]
+    lines = [f"{number}. {step}" for number, step in enumerate(blueprint, 1)]
+    summary = "\n".join([*lines, ", ".join(map(str, primitives))])
+    finish({"blueprint": blueprint, "primitives": rows}, as_json, summary)
+
+
+@app.command("eval")
+def evaluate(
+    suite: Annotated[str, Argument(help="trained, novel or composed.")],
+    trials: Annotated[int, Option(min=1, max=10_000, help="Of each task.")] = 10,
+    seed: Annotated[int, Option(min=0, help="The first trial's; the rest count up.")] = 0,
+    policy_delay: Annotated[float, Option(min=0, max=0.7, help="Added latency, s.")] = 0.0,
+    out: Annotated[Path | None, Option(help="Folder of trials, to resume from.")] = None,
+    models: Models = "cpu",
+    params: Params = None,
+    as_json: Json = False,
+) -> None:
+    """Run a suite in simulation. The same command resumes an interrupted run."""
+    from leap_tools import evaluation
+
+    result = evaluation.evaluate(suite, trials, seed, policy_delay, out, models, params)
+    rates = "  ".join(f"{task} {rate:.2f}" for task, rate in result["tasks"].items())
+    total = f"{result['success_rate']:.2f} of {result['trials']} trials, in {result['seconds']} s"
+    finish(result, as_json, f"{rates}\n{suite}: {total}")
+
+
+def main() -> None:
+    run_app(app)

@@ -1,0 +1,173 @@
+"""Talks to a running graph. Every wait has a deadline."""
+
+import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rclpy.action import ActionClient
+from rclpy.context import Context
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+from std_srvs.srv import Trigger
+
+from leap_core.failures import FailureCode, TaskError
+from leap_core.primitives import Primitive
+from leap_core.ros import convert, topics
+from leap_core.ros.environment import ros_environment
+from leap_core.ros.node import LeapNode
+from leap_core.ros.topics import Topic
+from leap_ros.action import ExecuteTask
+from leap_ros.srv import LoadScene
+
+STARTUP_TIMEOUT = 1800.0  # s; the first start downloads the models
+_CALL_TIMEOUT = 15.0  # s
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What the loop believes happened."""
+
+    failure: TaskError | None
+    blueprint: list[str] = field(default_factory=list)
+    primitives: list[Primitive] = field(default_factory=list)
+    primitives_done: int = 0
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "success": self.failure is None,
+            "failure": self.failure and self.failure.code.name,
+            "reason": self.failure and self.failure.text,
+            "blueprint": self.blueprint,
+            "primitives": [primitive.kind.value for primitive in self.primitives],
+            "primitives_done": self.primitives_done,
+        }
+
+
+class Client:
+    """`watch` is called while waiting, and raises if there is no point in going on."""
+
+    def __init__(self, namespace: str = "", watch: Callable[[], None] = lambda: None) -> None:
+        os.environ.update(ros_environment())
+        self._context = Context()
+        rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
+        self.node = LeapNode(f"leap_{os.getpid()}", namespace=namespace, context=self._context)
+        self._executor = SingleThreadedExecutor(context=self._context)
+        self._executor.add_node(self.node)
+        self._watch = watch
+        self._action = ActionClient(self.node, ExecuteTask, topics.EXECUTE_TASK)
+        self._services: dict[str, Any] = {}
+        self._statuses: dict[str, DiagnosticStatus] = {}
+        self._supervisor_heard = 0.0
+        self.node.subscribe(topics.DIAGNOSTICS, self._on_diagnostics)
+
+    def __enter__(self) -> "Client":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._action.destroy()
+        self._executor.shutdown()
+        self.node.destroy_node()
+        self._context.shutdown()
+
+    def wait(self, condition: Callable[[], object], timeout: float, what: str) -> None:
+        deadline = time.monotonic() + timeout
+        while not condition():
+            self._watch()
+            if time.monotonic() > deadline:
+                raise TaskError(FailureCode.NOT_READY, f"Waited {timeout:g} s for {what}.")
+            self._executor.spin_once(timeout_sec=0.05)
+
+    def wait_until_ready(self, timeout: float = STARTUP_TIMEOUT, *, recorder: bool = False) -> None:
+        needed = ["supervisor", "recorder"] if recorder else ["supervisor"]
+        self._statuses.clear()
+
+        def ready() -> bool:
+            levels = [self._statuses[name].level for name in needed if name in self._statuses]
+            return levels == [DiagnosticStatus.OK] * len(needed) and self._action.server_is_ready()
+
+        try:
+            self.wait(ready, timeout, "the graph")
+        except TaskError as error:
+            if error.code is not FailureCode.NOT_READY:
+                raise
+            status = self._statuses.get("supervisor")
+            reason = status.message if status else "no supervisor answers; is `leap up` running?"
+            raise TaskError(error.code, f"The graph is not ready: {reason}") from None
+
+    def next_message(self, topic: Topic, wanted: Callable[[Any], bool] = lambda _: True) -> Any:
+        heard: list[Any] = []
+        subscription = self.node.create_subscription(
+            topic.type, topic.name, lambda m: heard.append(m) if wanted(m) else None, topic.qos
+        )
+        try:
+            self.wait(lambda: heard, _CALL_TIMEOUT, topic.name)
+        finally:
+            self.node.destroy_subscription(subscription)
+        return heard[0]
+
+    def execute(
+        self,
+        instruction: str,
+        on_feedback: Callable[[ExecuteTask.Feedback], None] = lambda _: None,
+        cancel_when: Callable[[], bool] = lambda: False,
+    ) -> Outcome:
+        """Run a task. Ctrl-C, like any other exception here, cancels it first."""
+        news: list[ExecuteTask.Feedback] = []
+        goal = ExecuteTask.Goal(instruction=instruction)
+        sent = self._action.send_goal_async(goal, lambda message: news.append(message.feedback))
+        result, self._supervisor_heard = None, time.monotonic()
+        try:
+            result = self._result(sent, "the supervisor").get_result_async()
+            while not result.done() and not cancel_when():
+                self.wait(
+                    lambda: result.done() or news or cancel_when() or self._supervisor_lost(),
+                    float("inf"),  # the supervisor owns the task's deadlines
+                    "the task",
+                )
+                while news:
+                    on_feedback(news.pop(0))
+        finally:
+            if result is None or not result.done():
+                self._result(self._result(sent, "the supervisor").cancel_goal_async(), "the cancel")
+        answer = self._result(result, "the arm to stop").result
+        plan = [convert.from_primitive(primitive) for primitive in answer.primitives]
+        failure = convert.from_failure(answer.failure)
+        return Outcome(failure, list(answer.blueprint), plan, answer.primitives_done)
+
+    def trigger(self, name: str) -> tuple[bool, str]:
+        response = self._call(Trigger, name, Trigger.Request())
+        return response.success, response.message
+
+    def load_scene(self, task: str, seed: int) -> None:
+        """Returns once the loop has seen the new scene."""
+        response = self._call(LoadScene, topics.LOAD_SCENE, LoadScene.Request(task=task, seed=seed))
+        if not response.success:
+            raise TaskError(FailureCode.NOT_READY, response.message)
+        loaded = convert.seconds(response.stamp)
+        self.next_message(topics.MASKS, lambda masks: convert.seconds(masks.header.stamp) > loaded)
+
+    def _call(self, kind: Any, name: str, request: Any) -> Any:
+        if name not in self._services:
+            self._services[name] = self.node.create_client(kind, name)
+        self.wait(self._services[name].service_is_ready, _CALL_TIMEOUT, f"the service {name}")
+        return self._result(self._services[name].call_async(request), name)
+
+    def _result(self, future: Any, what: str) -> Any:
+        self.wait(future.done, _CALL_TIMEOUT, what)
+        return future.result()
+
+    def _supervisor_lost(self) -> bool:
+        if time.monotonic() - self._supervisor_heard > _CALL_TIMEOUT:
+            raise TaskError(FailureCode.NODE_LOST, "The supervisor went silent.")
+        return False
+
+    def _on_diagnostics(self, message: DiagnosticArray) -> None:
+        prefix = self.node.get_namespace().rstrip("/") + "/"
+        for status in message.status:
+            self._statuses[status.name.removeprefix(prefix)] = status
+            if status.name == prefix + "supervisor":
+                self._supervisor_heard = time.monotonic()

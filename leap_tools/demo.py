@@ -1,0 +1,44 @@
+"""`leap demo`: one task in simulation, with its bag, video and report."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from leap_core.commands import console
+from leap_core.failures import InputError
+from leap_tools.graph import describe_graph, sim_overrides
+from leap_tools.narration import narrate
+from leap_tools.report import write_report
+from leap_tools.simulation import check_seed, judged_run, private_graph
+from robot_cell.sim.tasks import find_task, load_tasks
+
+
+def run_demo(
+    text: str | None,
+    scene: str | None,
+    seed: int,
+    out: Path | None,
+    models: str,
+    params: Path | None,
+) -> dict[str, Any]:
+    check_seed(seed)
+    # The physics can judge only a task whose goals it has. This picks the scene, never the plan.
+    judged = {task.instruction: name for name, task in load_tasks().items()}
+    scene = scene or judged.get(text or "", "T1")
+    instruction = find_task(scene).instruction if text is None else text
+    out = (out or Path(f"runs/demo-{datetime.now().astimezone():%Y%m%d-%H%M%S}")).resolve()
+    if (out / "bag").exists():
+        raise InputError(f"{out} already holds a run; choose another --out")
+    overrides = sim_overrides(scene, seed) | {"recorder": {"bag": str(out / "bag")}}
+    console.print("Starting the nodes and loading the models (the first run downloads them)")
+    with private_graph(describe_graph("sim", models, params, overrides), out / "logs") as client:
+        if judged.get(instruction) == scene:
+            result = judged_run(client, instruction, narrate)
+        else:
+            result = client.execute(instruction, narrate).summary() | {"achieved": None}
+    confirmed = "The physics agrees." if result["achieved"] else "The physics did not judge it."
+    verdict = result["reason"] or f"Done. {confirmed}"
+    console.print(verdict, style="green" if result["success"] else "red")
+    write_report(out, instruction, verdict, success=result["success"])
+    console.print(f"Report and video: {out / 'report.html'}")
+    return result | {"oracle": False, "instruction": instruction, "seed": seed, "out": str(out)}

@@ -1,0 +1,46 @@
+"""`leap up` and `leap do`."""
+
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from leap_core.commands import console
+from leap_core.failures import FailureCode, TaskError
+from leap_core.files import atomic_path
+from leap_core.ros import convert, topics
+from leap_ros.msg import TaskState
+from leap_tools.client import Client
+from leap_tools.graph import NodeSpec
+from leap_tools.narration import narrate
+from leap_tools.processes import Nodes
+
+_READY_TIMEOUT = 60.0  # s
+
+
+def keep_up(graph: list[NodeSpec], namespace: str) -> None:
+    with Nodes(graph, namespace) as nodes, Client(namespace, nodes.check) as client:
+        console.print("Starting the nodes and loading the models")
+        client.wait_until_ready()
+        console.print('Ready. In another terminal: leap do "put the sponge on the plate"')
+        client.wait(lambda: False, float("inf"), "Ctrl-C")
+
+
+def do_task(instruction: str, namespace: str) -> dict[str, Any]:
+    with Client(namespace) as client:
+
+        def show(feedback: Any) -> None:
+            if feedback.state.phase == TaskState.AWAITING_ACCEPTANCE:
+                path = Path("runs", feedback.state.task_id, "plan.png").resolve()
+                overlay = convert.from_colour(client.next_message(topics.OVERLAY))
+                with atomic_path(path) as scratch:
+                    Image.fromarray(overlay).save(scratch)
+                console.print(f"Masks: {path}")
+            narrate(feedback)
+
+        client.wait_until_ready(_READY_TIMEOUT)
+        try:
+            return client.execute(instruction, show).summary()
+        except KeyboardInterrupt:
+            client.next_message(topics.ARM_STATE, lambda arm: not (arm.moving or arm.task_id))
+            raise TaskError(FailureCode.CANCELLED, "Cancelled. The arm stands still.") from None

@@ -1,0 +1,29 @@
+"""`leap plan`: both planners in this process, and no arm."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from leap_core.arrays import Rgb
+from leap_core.primitives import Primitive
+from leap_planner.blueprint import BlueprintPlanner, BlueprintSettings
+from primitive_assembler.planner import PlannerSettings, PrimitivePlanner
+
+
+def plan_only(instruction: str, image: Path | None) -> tuple[list[str], list[Primitive]]:
+    picture = _demo_scene() if image is None else _read(image)
+    blueprint = BlueprintPlanner(BlueprintSettings()).plan(instruction, picture)
+    return blueprint, PrimitivePlanner(PlannerSettings()).plan(blueprint, picture)
+
+
+def _read(path: Path) -> Rgb:
+    with Image.open(path) as image:
+        return np.array(ImageOps.exif_transpose(image).convert("RGB"))
+
+
+def _demo_scene() -> Rgb:
+    from robot_cell.sim.tasks import find_task
+    from robot_cell.sim.world import World
+
+    return World(find_task("T1"), 0).capture()[0].rgb

@@ -1,0 +1,71 @@
+"""Builds the grounder's gallery from labelled pictures of the simulated cell."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from rich.progress import track
+from scipy.cluster.vq import kmeans2
+
+from leap_core.commands import console
+from leap_training.demonstrations import training_world
+from mask_tracker.gallery import BACKGROUND, Gallery, PatchEncoder
+from robot_cell.sim import truth
+from robot_cell.sim.props import DRAWER_FLOORS
+
+_PROTOTYPES = 24
+_BACKGROUND_PROTOTYPES = 160
+_SHOWS = 0.4  # share of a patch that a thing must cover to be its label
+_TOUCHES = 0.12  # patches covered by between this and `_SHOWS` are left out
+
+
+def build_gallery(out: Path, scenes: int, seed: int) -> None:
+    features, labels = _labelled_patches(scenes, seed)
+    names = sorted(set(labels))
+    targets = torch.tensor([names.index(label) for label in labels])
+    prototypes = {}
+    for index, name in enumerate(names):
+        members = features[targets == index].numpy()
+        count = min(len(members), _BACKGROUND_PROTOTYPES if name == BACKGROUND else _PROTOTYPES)
+        centres = kmeans2(members, count, minit="points", seed=0)[0]
+        prototypes[name] = torch.nn.functional.normalize(torch.from_numpy(centres), dim=1)
+    _sharpen(prototypes, features, targets).save(out)
+
+
+def _labelled_patches(scenes: int, seed: int) -> tuple[torch.Tensor, list[str]]:
+    encode, rng = PatchEncoder(), np.random.default_rng(seed)
+    features, labels = [], []
+    for index in track(range(scenes), "Labelling pictures", console=console):
+        world = training_world(index, seed)
+        scene = world.capture()[0]
+        patches = encode(scene.rgb)
+        names = [placement.name for placement in world.layout.placements] + list(DRAWER_FLOORS)
+        masks = [truth.mask_of(world, name, scene.camera).astype(np.float32) for name in names]
+        grid = patches.shape[1], patches.shape[0]
+        cover = np.stack([cv2.resize(m, grid, interpolation=cv2.INTER_AREA).ravel() for m in masks])
+        most = cover.max(axis=0)
+        # The bare table is plentiful and easy; the rims of things are neither.
+        background = (most < _TOUCHES) & ((most > 0) | (rng.random(len(most)) < 0.25))
+        kept = np.flatnonzero(background | (most > _SHOWS))
+        features.append(patches.flatten(0, 1)[kept].numpy())
+        labels += [BACKGROUND if background[i] else names[cover[:, i].argmax()] for i in kept]
+    return torch.from_numpy(np.concatenate(features)), labels
+
+
+def _sharpen(
+    start: dict[str, torch.Tensor], features: torch.Tensor, labels: torch.Tensor
+) -> Gallery:
+    """Nudge the prototypes apart where two labels look alike, such as the two drawers."""
+    weights = {name: group.clone().requires_grad_() for name, group in start.items()}
+    optimiser = torch.optim.Adam(weights.values(), lr=1e-3)
+    generator = torch.Generator().manual_seed(0)
+    rarity = torch.bincount(labels)[labels] ** -0.5
+    for _ in range(600):
+        gallery = Gallery({n: torch.nn.functional.normalize(w, dim=1) for n, w in weights.items()})
+        batch = torch.multinomial(rarity, 512, replacement=True, generator=generator)
+        optimiser.zero_grad()
+        loss = torch.nn.functional.cross_entropy(gallery.logits(features[batch]), labels[batch])
+        torch.autograd.backward(loss)
+        optimiser.step()
+    return gallery

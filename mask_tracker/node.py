@@ -1,0 +1,78 @@
+"""The mask tracker's node: grounds a plan's names once, then answers every frame."""
+
+import cv2
+
+from leap_core.overlay import draw_overlay
+from leap_core.primitives import Primitive, named_things
+from leap_core.ros import convert, topics
+from leap_core.ros.frames import Observation, observe
+from leap_core.ros.node import LeapNode, run
+from leap_core.ros.parameters import declare
+from leap_core.values import Track
+from leap_ros.msg import ActivePrimitive, PrimitivePlan, TaskEvent, TaskState, TrackedMasks
+from mask_tracker.grounder import Grounder, GrounderSettings
+from mask_tracker.tracker import Tracker, warm_up
+
+
+class MaskTrackerNode(LeapNode):
+    def __init__(self) -> None:
+        super().__init__("mask_tracker")
+        cv2.setNumThreads(1)
+        self._grounder = Grounder(declare(self, GrounderSettings))
+        warm_up()
+        self._state = TaskState()
+        self._plan: list[Primitive] = []
+        self._task_id = ""  # the plan's
+        self._grounded = False
+        self._active = -1
+        self._tracker: Tracker | None = None
+        self._masks = self.publisher(topics.MASKS)
+        self._overlays = self.publisher(topics.OVERLAY)
+        self.subscribe(topics.TASK_STATE, self._on_state)
+        self.subscribe(topics.PLAN, self._on_plan)
+        self.subscribe(topics.ACTIVE_PRIMITIVE, self._on_active)
+        observe(self, self._on_observation)
+
+    def _on_state(self, state: TaskState) -> None:
+        self._state = state
+
+    def _on_plan(self, plan: PrimitivePlan) -> None:
+        self._plan = [convert.from_primitive(primitive) for primitive in plan.primitives]
+        self._task_id, self._tracker, self._grounded, self._active = plan.task_id, None, False, -1
+
+    def _on_active(self, active: ActivePrimitive) -> None:
+        self._active = active.index if active.task_id == self._task_id else -1
+
+    def _on_observation(self, seen: Observation) -> None:
+        tracks: list[Track] = []
+        with self.working_on(self._state.task_id):
+            if self._state.task_id == self._task_id and self._state.phase != TaskState.IDLE:
+                tracks = self._track(seen)
+            if self._overlays.get_subscription_count():
+                named = {track.name: track for track in tracks}
+                plan, index = (self._plan, self._active) if tracks else ([], -1)
+                picture = draw_overlay(seen.scene.rgb, seen.wrist.rgb, named, plan, index)
+                self._overlays.publish(convert.to_image(picture, seen.header))
+        self._masks.publish(
+            TrackedMasks(
+                header=seen.header,
+                task_id=self._task_id if tracks else "",
+                arm=seen.messages[topics.ARM_STATE],
+                masks=[convert.to_track(track) for track in tracks],
+            )
+        )
+
+    def _track(self, seen: Observation) -> list[Track]:
+        if self._state.phase == TaskState.GROUNDING and not self._grounded:
+            self._grounded = True
+            sightings = self._grounder.find(named_things(self._plan), seen.scene)
+            self._tracker = Tracker(sightings, seen.arm)
+            self.report(self._task_id, TaskEvent.PLAN_CHECKED, header=seen.header)
+        if self._tracker is None:
+            return []
+        self._tracker.update(seen.scene, seen.arm)
+        return self._tracker.tracks(seen.scene.stamp, (seen.scene, seen.wrist))
+
+
+def main() -> None:
+    run(MaskTrackerNode)

@@ -1,0 +1,69 @@
+"""Steps through a plan as the rules say. Disassembly runs the same class over a recording."""
+
+from collections.abc import Mapping, Sequence
+
+from pydantic import Field
+
+from leap_core.failures import FailureCode, TaskError
+from leap_core.files import Strict
+from leap_core.primitives import Kind, Primitive
+from leap_core.values import ArmState, Track
+from primitive_assembler.rules import Rules
+from primitive_assembler.window import History
+
+_LOST_BELOW = 0.3  # confidence
+_PATIENCE = 1.0  # s of trajectory time for which a mask or a grip may be in doubt
+_CARRYING = (Kind.LIFT, Kind.MOVE)
+
+
+class MonitorSettings(Strict):
+    rules: str = Field("", description="Python file of rules; empty for the shipped one")
+    primitive_timeout: float = Field(
+        15.0, gt=0, le=600, description="Longest primitive, s of trajectory time"
+    )
+
+
+class SwitchMonitor:
+    """`index` is the running primitive. It passes the end of the plan when the last one ends."""
+
+    def __init__(self, plan: Sequence[Primitive], rules: Rules, timeout: float) -> None:
+        for primitive in plan:
+            rules.require(primitive.kind)
+        self.plan = plan
+        self.index = 0
+        self._rules = rules
+        self._timeout = timeout
+        self._history: History | None = None
+        self._sure_at = 0.0
+
+    @property
+    def finished(self) -> bool:
+        return self.index == len(self.plan)
+
+    def update(self, arm: ArmState, tracks: Mapping[str, Track]) -> bool:
+        """Take in a frame, and say whether a primitive ended with it."""
+        primitive = self.plan[self.index]
+        thing, target = tracks[primitive.object], tracks.get(primitive.target)
+        if self._history is None:
+            self._history, self._sure_at = History(arm, thing.points), arm.trajectory_time
+        window = self._history.add(arm, thing.points, target and target.points)
+        doubt = _doubt(primitive, arm, [thing, target] if target else [thing])
+        if not doubt:
+            self._sure_at = arm.trajectory_time
+        elif arm.trajectory_time - self._sure_at > _PATIENCE:
+            raise TaskError(FailureCode.OBJECT_LOST, doubt)
+        if window is not None and not doubt and self._rules.has_ended(primitive.kind, window):
+            self.index += 1
+            self._history = None
+            return True
+        if self._history.progress.elapsed > self._timeout:
+            text = f"{primitive} did not end within {self._timeout:g} s."
+            raise TaskError(FailureCode.PRIMITIVE_TIMEOUT, text)
+        return False
+
+
+def _doubt(primitive: Primitive, arm: ArmState, tracks: Sequence[Track]) -> str:
+    if primitive.kind in _CARRYING and not arm.holding:
+        return f"The {primitive.object} is no longer in the gripper."
+    lost = [track.name for track in tracks if track.confidence < _LOST_BELOW]
+    return f"The camera has lost the {lost[0]}." if lost else ""

@@ -1,0 +1,46 @@
+"""The switch monitor's node: says with every frame which primitive is running."""
+
+from leap_core.ros import convert, topics
+from leap_core.ros.node import LeapNode, run
+from leap_core.ros.parameters import declare
+from leap_ros.msg import ActivePrimitive, PrimitivePlan, TaskEvent, TrackedMasks
+from primitive_assembler.monitor import MonitorSettings, SwitchMonitor
+from primitive_assembler.rules import Rules, rules_path
+
+
+class SwitchMonitorNode(LeapNode):
+    def __init__(self) -> None:
+        super().__init__("switch_monitor")
+        self._settings = declare(self, MonitorSettings)
+        self._rules = Rules(rules_path(self._settings.rules))
+        self._task_id = ""
+        self._monitor: SwitchMonitor | None = None
+        self._active = self.publisher(topics.ACTIVE_PRIMITIVE)
+        self.subscribe(topics.PLAN, self._on_plan)
+        self.subscribe(topics.MASKS, self._on_masks)
+
+    def _on_plan(self, message: PrimitivePlan) -> None:
+        self._task_id, self._monitor = message.task_id, None
+        with self.working_on(message.task_id):
+            plan = [convert.from_primitive(primitive) for primitive in message.primitives]
+            self._monitor = SwitchMonitor(plan, self._rules, self._settings.primitive_timeout)
+            self.report(message.task_id, TaskEvent.PLAN_CHECKED)
+
+    def _on_masks(self, masks: TrackedMasks) -> None:
+        active = ActivePrimitive(header=masks.header, task_id=masks.arm.task_id, index=-1)
+        if self._monitor and masks.task_id == masks.arm.task_id == self._task_id:
+            # Put back only if this frame goes well: a plan that failed or ended stays over.
+            monitor, self._monitor = self._monitor, None
+            with self.working_on(self._task_id):
+                if monitor.update(convert.from_arm_state(masks.arm), convert.from_tracks(masks)):
+                    done = {"header": masks.header, "primitive_index": monitor.index - 1}
+                    self.report(self._task_id, TaskEvent.PRIMITIVE_DONE, **done)
+                if not monitor.finished:
+                    self._monitor = monitor
+                    active.index = monitor.index
+                    active.primitive = convert.to_primitive(monitor.plan[monitor.index])
+        self._active.publish(active)
+
+
+def main() -> None:
+    run(SwitchMonitorNode)

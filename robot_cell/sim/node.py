@@ -1,0 +1,142 @@
+"""The simulated cell's node: the arm, both cameras and `/clock`."""
+
+import time
+from collections import deque
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+from rosgraph_msgs.msg import Clock
+
+from leap_core.failures import FailureCode, InputError, TaskError
+from leap_core.files import Strict
+from leap_core.ros import convert, topics
+from leap_core.ros.node import run
+from leap_core.ros.parameters import declare
+from leap_core.values import Chunk
+from leap_ros.msg import ActionChunk
+from leap_ros.srv import LoadScene
+from robot_cell.arm_node import ArmNode
+from robot_cell.camera_publisher import CameraPublisher
+from robot_cell.sim import truth
+from robot_cell.sim.cell import SimulatedCell
+from robot_cell.sim.model import CELL_ID, SCENE_CAMERA, TIMESTEP, WRIST_CAMERA
+from robot_cell.sim.tasks import find_task
+from robot_cell.sim.world import World
+
+_FRAME_STEPS = 25  # physics steps between frames: 10 Hz
+_FRAME_PERIOD = _FRAME_STEPS * TIMESTEP
+_IDLE_PERIOD = 0.25  # s of wall time between frames while lockstep has nothing to wait for
+_ANSWER_DEADLINE = 30.0  # s of wall time, after which lockstep goes on without the executor
+
+
+class SimSettings(Strict):
+    task: str = Field("T1", description="Whose scene to lay out, T1 to T11")
+    seed: int = Field(0, ge=0, description="Decides positions, looks and light")
+    clock: Literal["lockstep", "real_time"] = Field(
+        "lockstep", description="lockstep waits for each frame's chunk, and repeats exactly"
+    )
+
+
+class SimCellNode(ArmNode):
+    def __init__(self) -> None:
+        super().__init__()
+        settings = declare(self, SimSettings)
+        self._lockstep = settings.clock == "lockstep"
+        self._cell = SimulatedCell(World(find_task(settings.task), settings.seed), self.limits)
+        self._warm_up()
+        # Time starts from the wall clock, so that it never runs backwards over a restart.
+        self._steps = self._frame_step = round(time.time()) * round(1 / TIMESTEP)
+        self._published_at = time.monotonic()
+        self._wall_offset = self._time - time.monotonic()
+        self._in_flight: deque[tuple[int, Chunk]] = deque()
+        self._clock_topic = self.publisher(topics.CLOCK)
+        self._cameras = CameraPublisher(self, scene=True), CameraPublisher(self, scene=False)
+        self.publish_cell(CELL_ID, SCENE_CAMERA, WRIST_CAMERA)
+        self.offer(topics.JUDGE, self._judge)
+        self.create_service(LoadScene, topics.LOAD_SCENE, self._load_scene)
+        self.every(0.02, self._pace_lockstep if self._lockstep else self._keep_up)
+
+    @property
+    def _time(self) -> float:
+        return self._steps * TIMESTEP
+
+    def allow(self, task_id: str) -> None:
+        self._cell.controller.allow(task_id)
+        if self._lockstep:
+            self._next_frame()
+
+    def take_chunk(self, message: ActionChunk) -> None:
+        chunk = convert.from_chunk(message)
+        if not self._lockstep:
+            self._cell.controller.submit(chunk, self._time)
+        elif self._cell.controller.task_id and abs(chunk.observed_at - self._time) < TIMESTEP:
+            delay = np.nan_to_num(message.latency).clip(0, self.limits.hold_time)
+            self._in_flight.append((self._steps + round(delay / TIMESTEP), chunk))
+            self._next_frame()
+
+    def stop(self, reason: TaskError) -> None:
+        self._cell.controller.stop(reason)
+
+    def reset(self) -> None:
+        self._cell.controller.reset(self._cell.world.read())
+
+    def _warm_up(self) -> None:
+        self._cell.world.capture()
+        self._cell.controller.warm_up()
+
+    def _pace_lockstep(self) -> None:
+        controller = self._cell.controller
+        patience = _FRAME_PERIOD if controller.moving else _IDLE_PERIOD
+        waiting = controller.task_id and not controller.latched
+        if time.monotonic() - self._published_at > (_ANSWER_DEADLINE if waiting else patience):
+            self._next_frame()
+
+    def _next_frame(self) -> None:
+        """Physics stands still between tasks, so a run does not depend on how long planning took."""
+        controller = self._cell.controller
+        running = controller.task_id or controller.moving
+        for _ in range(_FRAME_STEPS):
+            while self._in_flight and self._in_flight[0][0] <= self._steps:
+                controller.submit(self._in_flight.popleft()[1], self._time)
+            if running:
+                self._cell.advance(TIMESTEP)
+            self._steps += 1
+        self._publish(with_pictures=True)
+
+    def _keep_up(self) -> None:
+        behind = time.monotonic() + self._wall_offset - self._time
+        steps = min(int(behind / TIMESTEP), _FRAME_STEPS)
+        self._cell.advance(steps * TIMESTEP)
+        self._steps += steps
+        self._publish(with_pictures=self._steps >= self._frame_step + _FRAME_STEPS)
+
+    def _publish(self, *, with_pictures: bool) -> None:
+        self._clock_topic.publish(Clock(clock=convert.to_stamp(self._time)))
+        self.publish_state(self._cell.state(self._time))
+        if with_pictures:
+            frames = self._cell.world.capture(self._time)
+            for camera, frame in zip(self._cameras, frames, strict=True):
+                camera.publish(frame)
+            self._frame_step, self._published_at = self._steps, time.monotonic()
+
+    def _judge(self) -> str:
+        if unmet := truth.unmet_goals(self._cell.world):
+            raise TaskError(FailureCode.NONE, "; ".join(unmet))
+        return "every goal is met"
+
+    def _load_scene(self, request: LoadScene.Request, _: LoadScene.Response) -> LoadScene.Response:
+        if self._cell.controller.task_id or request.seed < 0:
+            return LoadScene.Response(message="A task is running, or the seed is negative.")
+        try:
+            self._cell = SimulatedCell(World(find_task(request.task), request.seed), self.limits)
+        except InputError as error:
+            return LoadScene.Response(message=str(error))
+        self._steps += _FRAME_STEPS
+        self._wall_offset += _FRAME_PERIOD
+        self._publish(with_pictures=True)
+        return LoadScene.Response(success=True, stamp=convert.to_stamp(self._time))
+
+
+def main() -> None:
+    run(SimCellNode)
