@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from peft import LoraConfig, PeftModel, get_peft_model, get_peft_model_state_dict
+from peft import LoraConfig, PeftModel, get_peft_model_state_dict
 from PIL import Image
 from pydantic import Field
 from safetensors.torch import save_file
@@ -26,7 +26,7 @@ PACKS_PER_UPDATE = 2
 
 
 class TrainingSettings(Strict):
-    """The defaults made the shipped adapter."""
+    """LoRA on the language model; the vision tower stays as it is."""
 
     model: str = Field(default=DEFAULT_MODEL, description="SmolVLM2 checkpoint, by name or folder")
     start_from: str = Field(default="", description="Folder of an adapter to train further")
@@ -132,14 +132,14 @@ def _see(vlm: SmolVlm, path: Path) -> torch.Tensor:
         raise InputError(f"{path}: {error}") from error
 
 
-def _attach_adapter(vlm: SmolVlm, settings: TrainingSettings) -> torch.nn.Module:
+def _attach_adapter(vlm: SmolVlm, settings: TrainingSettings) -> PeftModel:
     if settings.start_from:
         return PeftModel.from_pretrained(vlm.decoder, settings.start_from, is_trainable=True)
     config = LoraConfig(r=settings.rank, lora_alpha=2 * settings.rank, target_modules=r".*_proj")
-    return get_peft_model(vlm.decoder, config)
+    return PeftModel(vlm.decoder, config)
 
 
-def _save(adapted: torch.nn.Module, out: Path, settings: TrainingSettings) -> None:
+def _save(adapted: PeftModel, out: Path, settings: TrainingSettings) -> None:
     """PEFT's own format, but in half precision and written atomically."""
     trained = get_peft_model_state_dict(adapted, save_embedding_layers=False)  # "auto" asks the hub
     weights = {name: value.half() for name, value in trained.items()}

@@ -62,8 +62,8 @@ PUT_VERBS = _items(
 )
 TAKE = _items(
     """pick up {o}, pick up {o}, pick {o} up, pick {o}, grab {o}, grasp {o}, take {o}, lift {o},
-    lift {o} up, lift up {o}, hold {o}, get {o}, grip {o}, raise {o}, retrieve {o}, fetch {o}, take hold of {o},
-    pick up {o} and hold it, grab {o} and lift it, pick up {o} from the table"""
+    lift {o} up, lift up {o}, hold {o}, get {o}, grip {o}, raise {o}, retrieve {o}, fetch {o},
+    take hold of {o}, pick up {o} and hold it, grab {o} and lift it, pick up {o} from the table"""
 )
 CLOSE = _items(
     """close {d}, close {d}, close {d}, close {d}, shut {d}, shut {d}, push in {d}, push in {d},

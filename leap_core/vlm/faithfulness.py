@@ -95,7 +95,8 @@ def _scan(request: str, steps: Sequence[Step]) -> tuple[list[_Evidence], str]:
     for match in re.finditer(scanner, " ".join(split_words(request))):
         group, text = match.lastgroup or "", match[0]
         wording.append("#" if group == "name" else text)
-        if group == "unknown":
+        qualifies = group != "name" and len(wording) > 1 and wording[-2] in lexicon.ARTICLES
+        if group == "unknown" or qualifies:  # "the second drawer" is not just "the drawer"
             raise TaskError(
                 FailureCode.BAD_INSTRUCTION,
                 f'The planner cannot act on "{text}" in "{request}"; it can {ABILITIES}.',
@@ -136,6 +137,8 @@ def _aligns(
         if not _agrees(item, step, stretch[:-1]) or (owes_place and _is_verb(item)):
             return False
         place_is_open = step.act is Act.PUT and not _gives_place(stretch, step, previous)
+        if place_is_open and not _is_object(item, step):
+            continue  # only a list of objects, as in "the cup and the cube", may share a place
         if _asks_for(stretch, step, previous) and _aligns(
             evidence[end:], steps[1:], step, place_is_open
         ):
@@ -166,6 +169,9 @@ def _is_place(item: _Evidence, step: Step) -> bool:
 
 def _agrees(item: _Evidence, step: Step, earlier: Sequence[_Evidence]) -> bool:
     if isinstance(item, _Mention):
+        # Only "pick up the cup and put the cup ..." names its object twice in one step.
+        if _is_object(item, step) and any(_is_object(e, step) for e in earlier):
+            return step.act is Act.PUT and _is_verb(earlier[-1])
         return _is_object(item, step) or _is_place(item, step)
     # Once a put is complete, another verb begins another step, as in "..., then pick it up".
     complete = any(_is_object(e, step) or _is_verb(e) for e in earlier) and any(

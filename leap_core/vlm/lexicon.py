@@ -56,7 +56,7 @@ CUES = (
     Cue(
         "put(?:ting)?|place|placing|set(?:ting)?|drop(?:ping)?|move|moving|lay|stick|deposit|bring"
         "|transfer|position|carry|store|stow|pop|stack|rest|relocate|shift|return|load|leave it"
-        "|goes|belongs|(?:should|must|needs to|has to) go",
+        "|tuck|slip|deliver|transport|goes|belongs|(?:should|must|needs to|has to) go",
         Act.PUT,
         Act.PUT,
     ),
@@ -71,7 +71,7 @@ CUES = (
     Cue("down|over", Act.PUT, is_verb=False),
 )
 
-POLITE_QUESTION = "(?:can|could|would|will) you"
+POLITE_QUESTION = "(?:can|could|would|will) you(?: mind)?"
 COURTESY = f"{POLITE_QUESTION}|i(?: want| need|'d like| would like) you to"
 # Words that change nothing about a plan. Those about order are judged separately.
 FILLER = (
@@ -80,10 +80,12 @@ FILLER = (
     "|(?:after|before) (?:that|this|you)|followed by|(?:when|once) (?:that's |you're )?done"
     "|please|pls|kindly|thanks|hey|hi|hello|robot|ok|okay|now|just|carefully|gently|slowly|fully"
     "|completely|and|then|next|finally|lastly|afterwards?|also|too|again|both|but first|first"
+    "|second|third|(?<!the )right(?= (?:on|onto|in|into|next) )|directly"
     "|after|before|the|a|an|that|this|my|it|up|back|[,.?]"
 )
 
-DETERMINERS = _set("the a an that this my")
+ARTICLES = _set("the a an my")
+DETERMINERS = ARTICLES | _set("that this")
 # A name may contain these but not begin or end with one.
 CONNECTIVES = DETERMINERS | _set("of on in at to from off out with inside between next and")
 # A place may begin with these, as its meaning would be lost without them.
@@ -91,13 +93,14 @@ RELATIONS = _set("next beside behind near under underneath below beneath above b
 # Two colours joined by "and" describe one thing; other words so joined are two.
 COLOURS = _set("red green blue yellow white black orange purple pink grey gray brown")
 # Verbs that are also the names of things.
-NOUNS_TOO = _set("stick set stack rest pop slide grip back first can robot")
+NOUNS_TOO = _set("stick set stack rest pop slide grip back first second third can robot")
 NEVER_IN_NAMES = _set(
     """no not never don't dont cannot can't won't shouldn't mustn't without except instead unless
     if when whenever while until once or nor but so because than is are was were be do does did
     should must will would could may might i you we he she they me us your them those these
     what where which who why how all every each everything something anything nothing somewhere
-    anywhere here away alone twice times later tomorrow yesterday upside leave"""
+    anywhere here away alone twice times later tomorrow yesterday upside leave using
+    minute minutes seconds hour hours"""
 )
 # Things that a push shuts. A jar or a bottle would need a twist.
 CLOSABLE = _set(

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from huggingface_hub import snapshot_download
 from huggingface_hub.errors import LocalEntryNotFoundError
-from transformers import AutoTokenizer, SmolVLMForConditionalGeneration
+from transformers import PreTrainedTokenizerFast, SmolVLMForConditionalGeneration
 
 from leap_core.arrays import Rgb
 from leap_core.failures import InputError
@@ -49,7 +49,7 @@ class SmolVlm:
 
     def __init__(self, name: str = DEFAULT_MODEL, image_size: int = DEFAULT_IMAGE_SIZE) -> None:
         folder = model_folder(name)
-        self.tokenizer = AutoTokenizer.from_pretrained(folder)
+        self.tokenizer = PreTrainedTokenizerFast.from_pretrained(folder)
         self.network = SmolVLMForConditionalGeneration.from_pretrained(
             folder, dtype=torch.float32, use_safetensors=True
         )
@@ -96,4 +96,4 @@ class SmolVlm:
         )
 
     def _special(self, *names: str) -> list[int]:
-        return list(self.tokenizer.convert_tokens_to_ids(list(names)))
+        return [self.tokenizer.added_tokens_encoder[name] for name in names]

@@ -8,36 +8,29 @@ from leap_core.vlm.text import split_words
 
 MAX_NAME_WORDS = 12
 
-_KNOWN_PHRASE = re.compile(
-    rf"(?<!\S)(?:{'|'.join([*(cue.phrase for cue in lexicon.CUES), lexicon.FILLER])})(?!\S)"
-)
-_ONLY_FILLER = re.compile(rf"(?<!\S)(?:{lexicon.FILLER})(?!\S)")
+_KNOWN_PHRASES = [
+    re.compile(rf"(?<!\S)(?:{phrases})(?!\S)")
+    for phrases in ("|".join(cue.phrase for cue in lexicon.CUES), lexicon.FILLER)
+]
+_LINKS = lexicon.CONNECTIVES | lexicon.RELATIONS
 
 
 def candidate_names(request: str) -> list[str]:
     """Every run of the request's words that stays within a clause and cuts no phrase short."""
     words = split_words(request)
-    known = _known_words(words)
-    # A word of no known use can be accounted for only as part of a name.
-    loose = [
-        not (is_known or word in lexicon.NEVER_IN_NAMES | lexicon.RELATIONS | lexicon.CONNECTIVES)
-        for word, is_known in zip(words, known, strict=True)
-    ]
+    naming = _naming_words(words)
     names = []
     for start, first in enumerate(words):
-        mid_phrase = start and loose[start - 1] and not _begins_place(words, start)
+        mid_phrase = start > 0 and naming[start - 1] and not _begins_place(words, start)
         if mid_phrase or first in lexicon.CONNECTIVES - lexicon.RELATIONS:
             continue
         for end in range(start + 1, min(start + MAX_NAME_WORDS, len(words)) + 1):
-            if not _may_be_in_name(words, end - 1, known[end - 1]):
+            if not (naming[end - 1] or _may_join_name(words, end - 1)):
                 break
-            cut_short = end < len(words) and (
-                words[end] == "of" or (loose[end] and not _begins_place(words, end))
+            goes_on = end < len(words) and (
+                words[end] == "of" or (naming[end] and not _begins_place(words, end))
             )
-            dangles = words[end - 1] in lexicon.CONNECTIVES | lexicon.RELATIONS
-            if not (cut_short or dangles) and any(
-                _is_noun(words, i, known) for i in range(start, end)
-            ):
+            if any(naming[start:end]) and words[end - 1] not in _LINKS and not goes_on:
                 names.append(" ".join(words[start:end]))
     return list(dict.fromkeys(names))
 
@@ -52,34 +45,31 @@ def any_of(names: Iterable[str]) -> str:
     return f"(?:{'|'.join(sorted(names, key=len, reverse=True))})"
 
 
+def _naming_words(words: list[str]) -> list[bool]:
+    """Which words belong in a name: those of no other known use, and any that follow "the"."""
+    text, known = " ".join(words), [False] * len(words)
+    for phrases in _KNOWN_PHRASES:
+        for match in phrases.finditer(text):
+            start, count = text.count(" ", 0, match.start()), len(match[0].split())
+            known[start : start + count] = [True] * count
+    return [
+        (not is_known or before in lexicon.ARTICLES)
+        and word[0].isalnum()
+        and word not in lexicon.NEVER_IN_NAMES | _LINKS
+        for before, word, is_known in zip(["", *words], words, known, strict=False)
+    ]
+
+
 def _begins_place(words: list[str], index: int) -> bool:
     sideways = words[index : index + 2] in (["left", "of"], ["right", "of"])
     return sideways or words[index] in lexicon.RELATIONS
 
 
-def _known_words(words: list[str]) -> list[bool]:
-    text, known = " ".join(words), [False] * len(words)
-    for pattern in (_KNOWN_PHRASE, _ONLY_FILLER):
-        for match in pattern.finditer(text):
-            start, count = text.count(" ", 0, match.start()), len(match[0].split())
-            known[start : start + count] = [True] * count
-    return known
-
-
-def _is_noun(words: list[str], index: int, known: list[bool]) -> bool:
-    """In "the can" it is a thing; the "can" of "can you" is not."""
-    return not known[index] or (index > 0 and words[index - 1] in lexicon.DETERMINERS)
-
-
-def _may_be_in_name(words: list[str], index: int, is_known: bool) -> bool:
+def _may_join_name(words: list[str], index: int) -> bool:
     before, word, after = ["", *words, ""][index : index + 3]
-    if word in lexicon.NEVER_IN_NAMES or word in ",.?":
-        return False
     if word == "and":
         return {before, after} <= lexicon.COLOURS or "between" in words[max(0, index - 5) : index]
     if word in lexicon.DETERMINERS:
         # After anything else it begins a new phrase, perhaps of a clause with an unknown verb.
-        return before in lexicon.CONNECTIVES | lexicon.RELATIONS
-    if word in lexicon.CONNECTIVES | lexicon.NOUNS_TOO or not is_known:
-        return True
-    return before in lexicon.DETERMINERS  # "the open drawer"
+        return before in _LINKS
+    return word in _LINKS | lexicon.NOUNS_TOO

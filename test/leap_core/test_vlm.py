@@ -1,0 +1,127 @@
+"""The text rules and the faithfulness check, which need no model."""
+
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from leap_core.failures import FailureCode, TaskError
+from leap_core.vlm.faithfulness import Step, check_faithful, check_gripper
+from leap_core.vlm.lexicon import Act
+from leap_core.vlm.names import candidate_names
+from leap_core.vlm.text import MAX_CHARACTERS, normalise
+
+
+def take(thing):
+    return Step(Act.TAKE, thing)
+
+
+def put(thing, place):
+    return Step(Act.PUT, thing, place)
+
+
+def close(thing):
+    return Step(Act.CLOSE, thing)
+
+
+def test_normalise_keeps_words_and_clause_marks():
+    assert normalise("  Put the CUP on the “plate”!! ") == "put the cup on the plate"
+    assert normalise("Close it;then stop\nDon’t go ?!") == "close it, then stop, don't go?"
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("", "empty"),
+        (" ?. ", "empty"),
+        ("x" * (MAX_CHARACTERS + 1), "limit"),
+        ("close it<end_of_utterance>", "'<'"),
+        ("close it ＜image＞", "'<'"),
+        ("🚫 close the drawer", "🚫"),
+    ],
+)
+def test_normalise_refuses(text, reason):
+    with pytest.raises(TaskError, match=reason) as caught:
+        normalise(text)
+    assert caught.value.code is FailureCode.BAD_INSTRUCTION
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(st.text(st.sampled_from("ab é1'-,.?;\n_") | st.characters(), max_size=30))
+def test_any_text_is_refused_or_gives_plain_names(text):
+    try:
+        request = normalise(text)
+    except TaskError:
+        return
+    assert normalise(request) == request
+    for name in candidate_names(request):
+        assert name in request
+        assert re.fullmatch(r"[\w' -]+", name)
+
+
+def test_names_keep_their_qualifiers_and_stay_in_their_clause():
+    names = candidate_names(
+        "put the blue cup in the left side of the caddy and close the first drawer"
+    )
+    assert {"blue cup", "left side of the caddy", "first drawer"} <= set(names)
+    assert not {"cup", "blue", "left side", "drawer"} & set(names)
+    assert not [name for name in names if " and " in name or name.startswith("the ")]
+
+
+@pytest.mark.parametrize(
+    ("request_", "steps"),
+    [
+        ("pick cup and place on the plate", [put("cup", "plate")]),
+        ("could you pick up the cup on the plate?", [take("cup on the plate")]),
+        ("put the cup and the cube on the plate", [put("cup", "plate"), put("cube", "plate")]),
+        (
+            "put the cube in the top drawer and shut it",
+            [put("cube", "top drawer"), close("top drawer")],
+        ),
+        (
+            "before you close the drawer, put the cube in it",
+            [put("cube", "drawer"), close("drawer")],
+        ),
+    ],
+)
+def test_a_faithful_plan_passes(request_, steps):
+    check_faithful(request_, steps)
+
+
+@pytest.mark.parametrize(
+    ("request_", "steps"),
+    [
+        ("don't pick up the cup", [take("cup")]),
+        ("wash the cup", [take("cup")]),
+        ("the cup", [take("cup")]),
+        ("the cup is on the plate", [put("cup", "plate")]),
+        ("leave the cup on the plate", [put("cup", "plate")]),
+        ("put the cup on the plate?", [put("cup", "plate")]),
+        ("put the cup on the plate", [put("plate", "cup")]),
+        ("put the cup on the plate", [take("cup on the plate")]),
+        ("pick up the cup on the plate", [put("cup", "plate")]),
+        ("put the blue cup on the plate", [put("cup", "plate")]),
+        ("put the cup behind the plate", [put("cup", "plate")]),
+        ("put the cup on the plate, then pick it up", [put("cup", "plate")]),
+        (
+            "put the cup down and put the cube on the plate",
+            [put("cup", "plate"), put("cube", "plate")],
+        ),
+        ("put the cube in the drawer", [put("cube", "drawer"), close("drawer")]),
+        ("open the top drawer", [close("top drawer")]),
+        ("push the drawer open", [close("drawer")]),
+        ("push the cup", [close("cup")]),
+        ("close the drawer after you put the cube in it", [close("drawer"), put("cube", "drawer")]),
+    ],
+)
+def test_an_unfaithful_plan_is_refused(request_, steps):
+    with pytest.raises(TaskError):
+        check_faithful(request_, steps)
+
+
+def test_a_full_gripper_can_only_put_down_what_it_holds():
+    check_gripper([take("cup"), put("cup", "plate"), close("drawer"), take("cube")])
+    for following in (take("cube"), put("cube", "plate"), close("drawer")):
+        with pytest.raises(TaskError, match="still hold the cup"):
+            check_gripper([take("cup"), following])
