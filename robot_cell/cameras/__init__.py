@@ -1,0 +1,1 @@
+"""The L515s, through pyrealsense2."""
