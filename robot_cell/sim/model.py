@@ -15,7 +15,7 @@ from robot_cell.sim.props import PROPS, add_box
 
 TIMESTEP = 0.004
 CELL_ID = "sim-ur5e-2f85"
-SCENE_CAMERA = look_at((1.22, -0.5, 0.8), (0.5, 0.0, 0.1))  # in base_link
+SCENE_CAMERA = look_at((1.22, -0.5, 0.8), (0.52, -0.02, 0.06))  # in base_link
 WRIST_CAMERA = look_at((0.0, 0.085, -0.13), (0.0, 0.0, 0.1), up=(0, 1, 0))  # in the tool's frame
 GRIPPER = "2f85/"
 
