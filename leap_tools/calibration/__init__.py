@@ -1,0 +1,1 @@
+"""`leap calibrate`: where both cameras are, from pictures of a printed board."""
