@@ -1,10 +1,15 @@
 """The limits that every command must keep to."""
 
-from pydantic import Field
+from math import pi, tau
+
+from pydantic import Field, model_validator
 
 from leap_core.files import Strict
 
 Vector = tuple[float, float, float]
+Six = tuple[float, float, float, float, float, float]
+# The UR5e's own range, less 0.1 rad. Its elbow turns half as far as the other joints.
+_JOINT_RANGE = tuple(turn - 0.1 for turn in (tau, tau, pi, tau, tau, tau))
 
 
 class Limits(Strict):
@@ -22,3 +27,38 @@ class Limits(Strict):
     contact_force: float = Field(12.0, gt=0, le=100, description="The tool presses no harder, N")
     chunk_age: float = Field(1.5, gt=0, le=10, description="Oldest observation acted on, s")
     hold_time: float = Field(5.0, gt=0, le=60, description="Longest wait for a chunk, s")
+    first_distance: float = Field(0.1, gt=0, le=0.5, description="Longest step from rest, m")
+    stop_force: float = Field(150.0, gt=0, le=250, description="Latches a stop, N")
+    tracking_error: float = Field(
+        0.2, gt=0, le=1, description="A joint this far from its command latches a stop, rad"
+    )
+    joint_min: Six = Field(tuple(-turn for turn in _JOINT_RANGE), description="rad")
+    joint_max: Six = Field(_JOINT_RANGE, description="rad")
+    singularity: float = Field(
+        0.08, ge=0.03, le=0.5, description="Nearest to a straight elbow or wrist, rad"
+    )
+    table_height: float = Field(0.0, ge=-2, le=1, description="Of its top, in base_link, m")
+    fixtures: tuple[float, ...] = Field(
+        (), description="Boxes to keep out of; for each, its lowest and highest x, y, z, m"
+    )
+    clearance: float = Field(
+        0.004, ge=0.003, le=0.1, description="From the table, the fixtures and the arm itself, m"
+    )
+    camera_centre: Vector = Field((0.0, 0.09, -0.143), description="Wrist camera's, in tcp, m")
+    camera_radius: float = Field(0.035, ge=0, le=0.15, description="With its bracket, m")
+
+    @model_validator(mode="after")
+    def _ranges_are_ordered(self) -> "Limits":
+        if len(self.fixtures) % 6:
+            raise ValueError("fixtures needs six numbers for each box")
+        ranges = {
+            "workspace": self.workspace_min + self.workspace_max,
+            "joint": self.joint_min + self.joint_max,
+        } | {
+            f"fixture {i // 6 + 1}": self.fixtures[i : i + 6]
+            for i in range(0, len(self.fixtures), 6)
+        }
+        for name, ends in ranges.items():
+            if any(low >= high for low, high in zip(ends, ends[len(ends) // 2 :], strict=False)):
+                raise ValueError(f"each lowest {name} value must be below the highest")
+        return self

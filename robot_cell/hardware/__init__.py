@@ -1,0 +1,1 @@
+"""Drivers for the UR5e and the Robotiq 2F-85."""

@@ -1,0 +1,1 @@
+"""Loopback emulators of the UR controller and the gripper, backed by the simulator."""
