@@ -6,8 +6,8 @@ Each asks for something that has happened, never only for stillness, so a pause 
 """
 
 RAISED = 0.025  # m: the preliminary lift of a grasp
-OVER_TARGET = 0.025  # m between the middles of the object and the target, seen from above
-SLOW = 0.12  # m/s
+OVER_TARGET = 0.04  # m between the middles of the object and the target, seen from above
+SLOW = 0.15  # m/s
 CLEAR = 0.07  # m that the hand withdraws before a primitive is over
 PUSHED = 0.02  # m
 END_STOP = 8.0  # N

@@ -64,7 +64,9 @@ def interpolate_poses(times: Floats, poses: Pose, at: Floats) -> Pose:
     """Poses at the times `at`, with rotations blended on the sphere and the ends held."""
     at = np.clip(at, times[0], times[-1])
     positions = np.stack([np.interp(at, times, poses[:, axis, 3]) for axis in range(3)], axis=-1)
-    return make_pose(positions, Slerp(times, Rotation.from_matrix(poses[:, :3, :3]))(at).as_matrix())
+    return make_pose(
+        positions, Slerp(times, Rotation.from_matrix(poses[:, :3, :3]))(at).as_matrix()
+    )
 
 
 def look_at(eye: ArrayLike, target: ArrayLike, up: ArrayLike = (0.0, 0.0, 1.0)) -> Pose:

@@ -23,8 +23,8 @@ def draw_overlay(
     }.values():
         thing, target = tracks.get(primitive.object), tracks.get(primitive.target)
         if thing is not None:
-            scene = masked_image(scene, thing.scene, target and target.scene)
-            wrist = masked_image(wrist, thing.wrist, target and target.wrist)
+            scene = masked_image(scene, thing.scene, target.scene if target else None)
+            wrist = masked_image(wrist, thing.wrist, target.wrist if target else None)
     width = wrist.shape[1] * len(scene) // len(wrist) // 2 * 2
     views = np.hstack([scene, cv2.resize(wrist, (width, len(scene)))])
     for track in tracks.values():

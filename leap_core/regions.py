@@ -22,4 +22,5 @@ def disc(middle: Floats, radius: float = 0.05, count: int = 256) -> Points:
     """A virtual region: points spread evenly over a level disc."""
     index = np.arange(count)
     distance, angle = radius * np.sqrt((index + 0.5) / count), index * np.pi * (3 - np.sqrt(5))
-    return middle + np.stack([distance * np.cos(angle), distance * np.sin(angle), 0 * angle], 1)
+    level = np.stack([distance * np.cos(angle), distance * np.sin(angle), 0 * angle], axis=1)
+    return np.asarray(middle + level)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import av
 from numpy.typing import NDArray
@@ -34,7 +34,7 @@ class VideoWriter:
         if self._stream is None:
             options = dict(self._quality) if colour else {}
             stream = self._container.add_stream("libx264" if colour else "ffv1", self._fps, options)
-            self._stream = cast("av.VideoStream", stream)
+            self._stream = stream
             self._stream.height, self._stream.width = picture.shape[:2]
             self._stream.pix_fmt = "yuv420p" if colour else "gray16le"
         frame = av.VideoFrame.from_ndarray(picture, "rgb24" if colour else "gray16le")

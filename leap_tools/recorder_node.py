@@ -19,7 +19,8 @@ from leap_tools.bags import RECORDED, BagWriter
 
 class RecorderSettings(Strict):
     bag: str = Field(
-        "runs/{task_id}/bag", description="Where each task's bag goes; empty records nothing"
+        default="runs/{task_id}/bag",
+        description="Where each task's bag goes; empty records nothing",
     )
 
 

@@ -17,7 +17,7 @@ Seed = Annotated[int, Option(min=0)]
 @app.command()
 def demonstrate(
     out: Out,
-    episodes: Annotated[int, Option(min=1)] = 480,
+    episodes: Annotated[int, Option(min=1)] = 420,
     seed: Seed = 0,
     workers: Annotated[int, Option(min=1)] = os.cpu_count() or 1,
     as_json: Json = False,
@@ -31,7 +31,7 @@ def demonstrate(
 
 @app.command()
 def gallery(
-    out: Out, scenes: Annotated[int, Option(min=1)] = 90, seed: Seed = 7, as_json: Json = False
+    out: Out, scenes: Annotated[int, Option(min=1)] = 200, seed: Seed = 7, as_json: Json = False
 ) -> None:
     """Build the grounder's gallery from pictures of the simulated cell."""
     from leap_training.gallery import build_gallery

@@ -8,6 +8,7 @@ import torch
 from rich.progress import track
 from scipy.cluster.vq import kmeans2
 
+from leap_core.arrays import Rgb
 from leap_core.commands import console
 from leap_training.demonstrations import training_world
 from mask_tracker.gallery import BACKGROUND, Gallery, PatchEncoder
@@ -39,7 +40,7 @@ def _labelled_patches(scenes: int, seed: int) -> tuple[torch.Tensor, list[str]]:
     for index in track(range(scenes), "Labelling pictures", console=console):
         world = training_world(index, seed)
         scene = world.capture()[0]
-        patches = encode(scene.rgb)
+        patches = encode(_sometimes_compressed(scene.rgb, rng))
         names = [placement.name for placement in world.layout.placements] + list(DRAWER_FLOORS)
         masks = [truth.mask_of(world, name, scene.camera).astype(np.float32) for name in names]
         grid = patches.shape[1], patches.shape[0]
@@ -51,6 +52,12 @@ def _labelled_patches(scenes: int, seed: int) -> tuple[torch.Tensor, list[str]]:
         features.append(patches.flatten(0, 1)[kept].numpy())
         labels += [BACKGROUND if background[i] else names[cover[:, i].argmax()] for i in kept]
     return torch.from_numpy(np.concatenate(features)), labels
+
+
+def _sometimes_compressed(rgb: Rgb, rng: np.random.Generator) -> Rgb:
+    """Recorded pictures are compressed and live ones are not; the gallery must know both."""
+    jpeg = cv2.imencode(".jpg", rgb, (cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(60, 95))))[1]
+    return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR), np.uint8) if rng.random() < 0.4 else rgb
 
 
 def _sharpen(

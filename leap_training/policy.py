@@ -30,6 +30,7 @@ def train_policy(source: Path, out: Path, steps: int, batch_size: int, seed: int
             f"{source} must hold episodes of one cell and rate; it has {sorted(setups)}"
         )
     accelerator = Accelerator()
+    torch.set_float32_matmul_precision("high")
     set_seed(seed, device_specific=True)
     batches = Batches([samples_path(source, item.episode) for item in kept], accelerator.device)
     network = Network().to(accelerator.device)

@@ -21,13 +21,14 @@ ENCODER = "facebook/dinov2-small"
 SHARPNESS = 30.0  # turns cosine similarities into logits
 _PATCH = 14
 _PATCHES = 1200
-_IMAGENET_MEAN, _IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+_IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
+_IMAGENET_STD = np.array([0.229, 0.224, 0.225], np.float32)
 
 
 def imagenet_input(rgb: Rgb, width: int, height: int) -> torch.Tensor:
     """A batch of one picture, as DINOv2 and SAM 2 take it."""
     scaled = cv2.resize(rgb, (width, height), interpolation=cv2.INTER_LINEAR) / np.float32(255)
-    normalised = (scaled - np.float32(_IMAGENET_MEAN)) / np.float32(_IMAGENET_STD)
+    normalised = (scaled - _IMAGENET_MEAN) / _IMAGENET_STD
     return torch.from_numpy(normalised).permute(2, 0, 1)[None]
 
 

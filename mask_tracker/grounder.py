@@ -20,19 +20,28 @@ from mask_tracker.segmenter import Segmenter
 from mask_tracker.tracker import Sighting
 
 Evidence = NDArray[np.float32]
-_SURE = 0.85  # the best patch of a real find is at least this probable
+_SURE = 0.75  # the best patch of a real find is at least this probable
 _RIVAL_SIZE = 0.25  # a find this small beside the largest is a stray patch or a sliver
 _COLOUR_SHARE = 0.25
 _MIN_POINTS = 30
 _GAP = 0.012  # m of empty space that separates a thing from what its mask leaked onto
+_FLATNESS = 0.0035  # m above its support at which a thing begins
 _BESIDE = 0.08  # m from a thing's edge to the middle of a spot beside it
 
 
 class GrounderSettings(Strict):
-    gallery: str = Field("", description="Gallery of known things; empty for the shipped one")
-    segmenter: str = Field("facebook/sam2.1-hiera-tiny", description="SAM 2.1 model or folder")
+    gallery: str = Field(
+        default="", description="Gallery of known things; empty for the shipped one"
+    )
+    segmenter: str = Field(
+        default="facebook/sam2.1-hiera-tiny", description="SAM 2.1 model or folder"
+    )
     segmenter_size: int = Field(
-        256, ge=256, le=1024, multiple_of=256, description="Side of the crop that SAM sees, px"
+        default=256,
+        ge=256,
+        le=1024,
+        multiple_of=256,
+        description="Side of the crop that SAM sees, px",
     )
 
 
@@ -106,6 +115,7 @@ def _solid(mask: Mask, frame: Frame) -> Mask:
     if len(points) < _MIN_POINTS:
         return core
     near = np.abs(points - np.median(points, axis=0)).max(axis=1) < 0.5
+    near &= points[:, 2] > _support_height(mask, frame) + _FLATNESS
     core[core], points = near, points[near]
     cells = tuple(((points - points.min(axis=0, initial=9.0)) / _GAP).astype(int).T)
     grid = np.zeros(np.max(cells, axis=1, initial=0) + 1, dtype=bool)
@@ -114,6 +124,13 @@ def _solid(mask: Mask, frame: Frame) -> Mask:
     # The far wall of a cup is apart from the near one, and as much the cup as it.
     core[core] = np.bincount(pieces)[pieces] > 0.1 * len(pieces)
     return core
+
+
+def _support_height(mask: Mask, frame: Frame) -> float:
+    """The height of what the thing stands on: the lowest level that is plentiful around it."""
+    around = cv2.dilate(mask.astype(np.uint8), np.ones((21, 21), np.uint8)).astype(bool) & ~mask
+    heights = frame.points(around)[:, 2]
+    return float(np.percentile(heights, 25)) if len(heights) else -np.inf
 
 
 def _direction(side: str, frame: Frame) -> Floats:
@@ -136,7 +153,7 @@ def _half(mask: Mask, direction: Floats, frame: Frame) -> Mask:
 
 def _spot_beside(points: Points, direction: Floats) -> Floats:
     middle = regions.centre(points)
-    return middle + direction * (((points - middle) @ direction).max() + _BESIDE)
+    return middle + direction * float(((points - middle) @ direction).max() + _BESIDE)
 
 
 def _free_spot(text: str, spot: Floats, frame: Frame) -> Sighting:

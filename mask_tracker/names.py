@@ -25,11 +25,10 @@ _SYNONYMS = {
     "leftmost": "left",
     "rightmost": "right",
     "rear": "back",
-    "behind": "back",
     "gray": "grey",
     "violet": "purple",
 }
-_FILLERS = frozenset({"the", "a", "an", "this", "that", "my", "on", "at", "to", "in", "hand"})
+_FILLERS = frozenset({"the", "a", "an", "this", "that", "my", "on", "at", "to", "in", "s"})
 # Words that say nothing that the grounder could check or be misled by.
 _DESCRIPTIONS = frozenset({"wooden", "plastic", "paper", "coffee", "kitchen", "little", "empty"})
 _PARTS = frozenset({"compartment", "side", "half", "section"})
@@ -67,27 +66,28 @@ def read_name(text: str, known: Collection[str]) -> Name:
     ]
     if words[:2] == ["top", "of"]:
         words = words[2:]
-    half = beside = ""
-    if words[:1] and words[0] in SIDES and (words[1:2] == ["of"] or "behind" in text.casefold()):
-        beside, words = words[0], words[2 if words[1:2] == ["of"] else 1 :]
-    elif len(words) > 1 and words[0] in SIDES and words[1] in _PARTS:
-        half, words = words[0], words[3:] if words[2:3] == ["of"] else [_DIVIDED, *words[2:]]
-    if words[-2:] == ["of", "cabinet"]:
-        words = words[:-2]
-    label = max((item for item in known if set(item.split()) <= set(words)), key=len, default="")
-    labels = (label,) if label else tuple(item for item in known if item.split()[-1] in words)
-    rest = set(words) - set(label.split() or [item.split()[-1] for item in labels])
-    if label == "cabinet" and "drawer" in rest:
-        return read_name(" ".join(word for word in words if word != label), known)
-    colour = next((word for word in COLOURS if word in rest), "")
-    which = next((word for word in SIDES if word in rest), "")
+    beside = ""
+    if words[:1] == ["behind"]:
+        beside, words = "back", words[1:]
+    elif words[1:2] == ["of"] and words[0] in SIDES:
+        beside, words = words[0], words[2:]
+    if "compartment" in words:
+        words.append(_DIVIDED)
+    rest = set(words) - {"of"}
+    if "drawer" in rest:
+        rest.discard("cabinet")
+    label = max((item for item in known if set(item.split()) <= rest), key=len, default="")
+    labels = (label,) if label else tuple(item for item in known if item.split()[-1] in rest)
     if not labels:
         raise not_found(text, f"the things that I can recognise are: {', '.join(sorted(known))}")
-    if unknown := sorted(rest - {colour, which}):
+    rest -= set(label.split()) or {labels[0].split()[-1]}
+    colour = next((word for word in COLOURS if word in rest), "")
+    side = next((word for word in SIDES if word in rest), "")
+    is_part = bool(side) and (label == _DIVIDED or not rest.isdisjoint(_PARTS))
+    understood = {colour, side, *(_PARTS if is_part else ()), *(["top"] * (label == "cabinet"))}
+    if unknown := sorted(rest - understood):
         raise not_found(text, f'I cannot tell which one "{" ".join(unknown)}" means')
-    if label == _DIVIDED and not half:
-        half, which = which, ""
-    return Name(labels, colour, which, half, beside)
+    return Name(labels, colour, "" if is_part else side, side if is_part else "", beside)
 
 
 def not_found(name: str, reason: str) -> TaskError:

@@ -11,6 +11,8 @@ from leap_core.pretrained import load_pretrained
 from mask_tracker.gallery import imagenet_input
 
 _CONTEXT = 1.6  # the crop's side over the box's
+_SURELY_INSIDE = 10  # px from the edge of the evidence
+_SURELY_OUTSIDE = 0.03  # evidence
 
 
 class Segmenter:
@@ -33,9 +35,13 @@ class Segmenter:
         crop, hint = rgb[window], evidence[window]
         scale = self._size / np.array(crop.shape[1::-1])
         box = (np.array([[left, top], [left + width, top + height]]) - (x0, y0)) * scale
+        inside = cv2.distanceTransform((hint > 0.5).astype(np.uint8), cv2.DIST_L2, 3)
+        point = np.array(cv2.minMaxLoc(inside)[3]) * scale
         output = self._model(
             pixel_values=imagenet_input(crop, self._size, self._size),
             input_boxes=torch.tensor(box, dtype=torch.float32).view(1, 1, 4),
+            input_points=torch.tensor(point, dtype=torch.float32).view(1, 1, 1, 2),
+            input_labels=torch.ones(1, 1, 1, dtype=torch.long),
             multimask_output=True,
         )
         logits = torch.nn.functional.interpolate(output.pred_masks[0], hint.shape, mode="bilinear")
@@ -43,4 +49,6 @@ class Segmenter:
         agreement = [(hint * mask).sum() / np.maximum(hint, mask).sum() for mask in candidates]
         mask = np.zeros(evidence.shape, dtype=bool)
         mask[window] = candidates[np.argmax(agreement)]
+        # At this size SAM leaves holes in plain surfaces, and may spill onto a neighbour.
+        mask[window] = (mask[window] | (inside > _SURELY_INSIDE)) & (hint > _SURELY_OUTSIDE)
         return mask

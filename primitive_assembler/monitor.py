@@ -17,9 +17,9 @@ _CARRYING = (Kind.LIFT, Kind.MOVE)
 
 
 class MonitorSettings(Strict):
-    rules: str = Field("", description="Python file of rules; empty for the shipped one")
+    rules: str = Field(default="", description="Python file of rules; empty for the shipped one")
     primitive_timeout: float = Field(
-        15.0, gt=0, le=600, description="Longest primitive, s of trajectory time"
+        default=15.0, gt=0, le=600, description="Longest primitive, s of trajectory time"
     )
 
 
@@ -46,7 +46,7 @@ class SwitchMonitor:
         thing, target = tracks[primitive.object], tracks.get(primitive.target)
         if self._history is None:
             self._history, self._sure_at = History(arm, thing.points), arm.trajectory_time
-        window = self._history.add(arm, thing.points, target and target.points)
+        window = self._history.add(arm, thing.points, target.points if target else None)
         doubt = _doubt(primitive, arm, [thing, target] if target else [thing])
         if not doubt:
             self._sure_at = arm.trajectory_time

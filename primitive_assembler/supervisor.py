@@ -38,11 +38,21 @@ class Phase(IntEnum):
 
 
 class SupervisorSettings(Strict):
-    require_acceptance: bool = Field(True, description="Wait for `leap accept` before moving")
-    planning_timeout: float = Field(90.0, gt=0, le=3600, description="For planning or grounding, s")
-    acceptance_timeout: float = Field(300.0, gt=0, le=3600, description="For the operator, s")
-    execution_timeout: float = Field(900.0, gt=0, le=36000, description="For the whole motion, s")
-    silence_timeout: float = Field(3.0, gt=0, le=600, description="Until a node counts as lost, s")
+    require_acceptance: bool = Field(
+        default=True, description="Wait for `leap accept` before moving"
+    )
+    planning_timeout: float = Field(
+        default=90.0, gt=0, le=3600, description="For planning or grounding, s"
+    )
+    acceptance_timeout: float = Field(
+        default=300.0, gt=0, le=3600, description="For the operator, s"
+    )
+    execution_timeout: float = Field(
+        default=900.0, gt=0, le=36000, description="For the whole motion, s"
+    )
+    silence_timeout: float = Field(
+        default=3.0, gt=0, le=600, description="Until a node counts as lost, s"
+    )
 
 
 @dataclass

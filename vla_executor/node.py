@@ -21,10 +21,13 @@ _TICK = 1e-4  # s, less than any two frames are apart
 
 class ExecutorSettings(Strict):
     policy: str = Field(
-        "", description="A file from `leap-train policy`; empty for the shipped one"
+        default="", description="A file from `leap-train policy`; empty for the shipped one"
     )
     lockstep_latency: float = Field(
-        0.0, ge=0, le=1, description="From frame to chunk in lockstep, s; 0 measures it instead"
+        default=0.0,
+        ge=0,
+        le=1,
+        description="From frame to chunk in lockstep, s; 0 measures it instead",
     )
 
 

@@ -14,7 +14,7 @@ from robot_cell.sim.tasks import Task
 # Lowest and highest x, y and yaw. Loose things may stand anywhere in 40 by 38 cm.
 _RANGES = {
     "cabinet": ((0.46, 0.33, -0.1), (0.56, 0.39, 0.3)),
-    "caddy": ((0.34, -0.34, 0.25), (0.68, -0.16, 0.85)),
+    "caddy": ((0.36, -0.34, -0.95), (0.66, -0.16, -0.1)),
     "plate": ((0.34, -0.4, 0.0), (0.7, -0.1, 0.0)),
 }
 _LOOSE_RANGE = ((0.32, -0.42, -np.pi), (0.72, -0.04, np.pi))

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import mujoco
 import numpy as np
 
 Colour = Sequence[float]
-Body = mujoco.MjsBody
+Body: TypeAlias = mujoco.MjsBody
 
 HIDDEN_GROUP = 3  # collides, but is not drawn
 CABINET_SIZE = (0.24, 0.20, 0.19)  # the drawers slide out along its -y

@@ -32,7 +32,7 @@ class Renderer:
         rgba = np.where(painted, model.mat_rgba[model.geom_matid], model.geom_rgba)
         self._colours = rgba[:, :3] * layout.light_colour
         geoms = np.flatnonzero(model.geom_group < HIDDEN_GROUP).astype(np.int32)
-        vertices, triangles = zip(*(_mesh(model, geom) for geom in geoms), strict=True)
+        vertices, triangles = zip(*(_mesh(model, geom) for geom in geoms.tolist()), strict=True)
         counts = [len(part) for part in vertices]
         self._vertices = np.concatenate(vertices)
         self._vertex_owners = np.repeat(geoms, counts)
@@ -91,7 +91,7 @@ class Renderer:
 
 def _projection(camera: Camera) -> Floats:
     intrinsics = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
-    return intrinsics @ camera.from_base[:3]
+    return np.asarray(intrinsics @ camera.from_base[:3])
 
 
 @cache

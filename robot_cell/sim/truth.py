@@ -60,7 +60,9 @@ def _unmet(world: World, thing: str, place: str) -> str:
     touching = _touching(world, thing)
     velocity = np.zeros(6)
     body_id = world.model.body(thing).id
-    mujoco.mj_objectVelocity(world.model, world.data, mujoco.mjtObj.mjOBJ_BODY, body_id, velocity, 0)
+    mujoco.mj_objectVelocity(
+        world.model, world.data, mujoco.mjtObj.mjOBJ_BODY, body_id, velocity, 0
+    )
     faults = {
         f"is not at the {place}": (np.abs(offset[:2]) > half).any() or not 0 < offset[2] < 0.06,
         f"does not rest on the {place} alone": touching != {support},

@@ -1,0 +1,3 @@
+/**/recorder:
+  ros__parameters:
+    bag: ""

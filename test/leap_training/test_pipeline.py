@@ -1,0 +1,49 @@
+"""Expert, recording, disassembly and training, end to end on two episodes."""
+
+import json
+
+import pytest
+import torch
+from scipy.spatial.transform import Rotation
+
+from leap_core.dataset import Episode
+from leap_core.primitives import Kind
+from leap_training import batches
+from leap_training.demonstrations import record_demonstrations, training_world
+from leap_training.disassembly import disassemble
+from leap_training.policy import train_policy
+from mask_tracker.grounder import GrounderSettings
+from primitive_assembler.library import load_library
+from primitive_assembler.monitor import MonitorSettings
+from vla_executor.policy import PointPolicy
+
+
+def test_demonstrations_become_a_library_and_a_policy(tmp_path):
+    demos, segments = tmp_path / "demos", tmp_path / "segments"
+    record_demonstrations(demos, episodes=2, seed=0, workers=1)
+    assert json.loads((demos / "meta/info.json").read_text())["total_episodes"] == 2
+    outcomes = disassemble(demos, segments, GrounderSettings(), MonitorSettings())
+    assert [outcome.discarded for outcome in outcomes] == ["", ""]
+    assert [p.kind for p in outcomes[1].primitives] == [Kind.GRASP, Kind.LIFT, Kind.PLACE]
+    arms = Episode(demos, 0).arm_states()
+    assert [arms[end].holding for end in outcomes[0].ends] == [True, True, False]
+    assert len(load_library(segments / "library.yaml")) == 2
+
+    loss = train_policy(segments, tmp_path / "policy.safetensors", 200, batch_size=16, seed=0)
+    assert loss < 2
+    contract = PointPolicy(tmp_path / "policy.safetensors").contract
+    assert (contract.rate, Kind.PUSH in contract.primitives) == (10, False)
+
+
+def test_training_scenes_hold_nothing_that_is_held_out():
+    worlds = [training_world(index, seed=0) for index in range(18)]
+    assert {world.task.suite for world in worlds} == {"trained"}
+    assert "blue cup" not in {item.name for world in worlds for item in world.layout.placements}
+
+
+def test_the_batched_rotations_agree_with_scipy():
+    turns = torch.randn(200, 3, generator=torch.Generator().manual_seed(0)).double() * 0.5
+    turns[0] = 0
+    matrices = batches._matrix(turns)
+    assert matrices.numpy() == pytest.approx(Rotation.from_rotvec(turns).as_matrix(), abs=1e-6)
+    assert batches._vector(matrices).numpy() == pytest.approx(turns.numpy(), abs=1e-6)

@@ -1,0 +1,67 @@
+"""The real DINOv2 and SAM on rendered scenes. The simulator's truth only scores them."""
+
+import numpy as np
+import pytest
+
+from leap_core import regions
+from leap_core.failures import TaskError
+from leap_core.values import Chunk
+from leap_training.expert import PERIOD, Expert
+from mask_tracker.grounder import Grounder, GrounderSettings
+from mask_tracker.tracker import Tracker
+from robot_cell.limits import Limits
+from robot_cell.sim import truth
+from robot_cell.sim.cell import SimulatedCell
+from robot_cell.sim.tasks import find_task
+from robot_cell.sim.world import World
+
+
+@pytest.fixture(scope="module")
+def grounder():
+    return Grounder(GrounderSettings())
+
+
+def distance(points, position):
+    return np.linalg.norm((regions.centre(points) - position)[:2])
+
+
+def test_names_colours_and_parts_are_found(grounder):
+    world = World(find_task("T9"), 0)
+    names = ["blue cup", "plate", "left compartment", "right caddy", "top of the cabinet"]
+    places = ["plate", "left compartment", "right compartment", "cabinet"]
+    expected = [truth.centre_of(world, "blue cup")]
+    expected += [truth.surface_of(world, place)[1][:3, 3] for place in places]
+    for sighting, position in zip(grounder.find(names, world.capture()[0]), expected, strict=True):
+        assert distance(sighting.points, position) < 0.02, sighting.name
+
+
+@pytest.mark.parametrize(("name", "words"), [("cup", "say which"), ("purple cup", "does not see")])
+def test_an_ambiguous_or_absent_thing_is_refused(grounder, name, words):
+    with pytest.raises(TaskError, match=words):
+        grounder.find([name], World(find_task("T9"), 0).capture()[0])
+
+
+def test_masks_follow_a_carried_cup_and_a_pushed_drawer(grounder):
+    world = World(find_task("T10"), 0)
+    cell = SimulatedCell(world, Limits())
+    cell.controller.allow("a")
+    tracker = Tracker(grounder.find(["cup", "top drawer"], world.capture()[0]), cell.state(0))
+    opening, start, overlaps = truth.opening_of(world, "top drawer"), tracker.tracks(0)[1], []
+    for waypoint, closing in Expert(cell).actions():
+        arm, pictures = cell.state(0), world.capture()
+        tracker.update(pictures[0], arm)
+        cup, drawer = tracker.tracks(0, pictures)
+        assert distance(cup.points, truth.centre_of(world, "cup")) < 0.015
+        real, ours = truth.mask_of(world, "cup", pictures[0].camera), cup.scene.full(480, 640)
+        overlaps.append((real & ours).sum() / max((real | ours).sum(), 1))
+        time = arm.trajectory_time + PERIOD
+        cell.controller.submit(
+            Chunk("a", 0, 0, time, PERIOD, waypoint[None], np.array([closing])), 0
+        )
+        cell.advance(PERIOD)
+    assert np.mean(overlaps) > 0.6
+    assert distance(drawer.points, regions.centre(start.points)) == pytest.approx(opening, abs=0.02)
+    world.data.qpos[world.model.joint(world.model.body("cup").jntadr[0]).qposadr[0] + 1] -= 0.8
+    cell.advance(PERIOD)
+    tracker.update(world.capture()[0], cell.state(0))
+    assert tracker.tracks(0)[0].confidence < 0.3, "a cup that is gone is reported lost"

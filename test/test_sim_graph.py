@@ -1,0 +1,45 @@
+"""The scenarios without launch_ros, and what only a parent of the nodes can do to them."""
+
+import signal
+
+import pytest
+from scenarios import SPONGE_TASK, SimScenarios, interrupt_in_mid_carry
+
+from leap_core.failures import FailureCode
+from leap_tools.client import Client
+from leap_tools.graph import describe_graph, sim_overrides
+from leap_tools.processes import Nodes, private_domain
+from leap_tools.simulation import judged_run
+
+
+@pytest.fixture(scope="class")
+def graph(request, tmp_path_factory):
+    specs = describe_graph("sim", overrides=sim_overrides() | {"recorder": {"bag": ""}})
+    with (
+        private_domain() as namespace,
+        Nodes(specs, namespace, tmp_path_factory.mktemp("logs")) as nodes,
+        Client(namespace, nodes.check) as client,
+    ):
+        client.wait_until_ready()
+        request.cls.client, request.cls.nodes = client, nodes
+        yield
+    assert {name: process.returncode for name, process in nodes.processes.items()} == dict.fromkeys(
+        nodes.processes, 0
+    )
+
+
+@pytest.mark.usefixtures("graph")
+class TestSim(SimScenarios):
+    def test_a_frozen_executor_fails_the_task_and_the_next_one_works(self):
+        executor = self.nodes.processes["vla_executor"]
+        try:
+            failure = interrupt_in_mid_carry(
+                self.client, lambda: executor.send_signal(signal.SIGSTOP)
+            )
+        finally:
+            executor.send_signal(signal.SIGCONT)
+        assert failure.code is FailureCode.NODE_LOST
+        assert "vla_executor" in failure.text
+        self.client.wait_until_ready(30)
+        self.client.load_scene("T1", 1)
+        assert judged_run(self.client, SPONGE_TASK)["success"]

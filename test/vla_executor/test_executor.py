@@ -1,0 +1,77 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from builders import arm_at, tracks_at
+from safetensors.numpy import save_file
+
+from leap_core.failures import InputError, TaskError
+from leap_core.geometry import make_pose, tool_down
+from leap_core.primitives import Kind, Primitive
+from robot_cell.sim.tasks import suite_tasks
+from vla_executor.executor import Executor
+from vla_executor.policy import SHIPPED_POLICY, Actions, PointPolicy
+
+
+@pytest.fixture(scope="module")
+def policy():
+    return PointPolicy()
+
+
+class Butterfingers:
+    def __init__(self, contract):
+        self.contract = contract
+
+    def act(self, seen, committed):
+        return Actions(make_pose(np.zeros((3, 3)), tool_down()), np.zeros(3, dtype=bool))
+
+
+@pytest.mark.parametrize(
+    ("kind", "x", "confidence", "released"),
+    [
+        (Kind.PLACE, 0.5, 1.0, True),
+        (Kind.PLACE, 0.4, 1.0, False),
+        (Kind.PLACE, 0.5, 0.2, False),
+        (Kind.MOVE, 0.5, 1.0, False),
+    ],
+)
+def test_only_a_place_over_its_target_lets_go(policy, kind, x, confidence, released):
+    tracks = tracks_at(confidence, cube=(x, 0, 0.05), plate=(0.5, 0, 0))
+    arm, primitive = arm_at((x, 0, 0.05), holding=True), Primitive(kind, "cube", "plate")
+    chunk = Executor(Butterfingers(policy.contract), "a").step(0, primitive, arm, tracks, 0.1)
+    assert chunk.gripper_closing.tolist() == [not released] * 3
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_chunks_head_for_the_mask_and_repeat_what_is_committed(policy, side):
+    executor, grasp = Executor(policy, "a"), Primitive(Kind.GRASP, "cube")
+    tracks, arm = tracks_at(cube=(0.5 + 0.15 * side, -0.2, 0.03)), arm_at((0.5, -0.2, 0.25))
+    first = executor.step(0, grasp, arm, tracks, 0.3)
+    assert side * (first.waypoints[4, 0, 3] - 0.5) > 0.05
+    later = replace(arm, trajectory_time=0.1, reference=first.waypoints[0])
+    second = executor.step(0, grasp, later, tracks, 0.3)
+    assert second.start == pytest.approx(0.2)
+    np.testing.assert_array_equal(second.waypoints[:3], first.waypoints[1:4])
+    assert np.linalg.norm(np.diff(second.waypoints[:, :3, 3], axis=0), axis=1).max() < 0.04
+
+
+def test_the_shipped_policy_learnt_the_trained_tasks_alone(policy):
+    trained = {task.instruction for task in suite_tasks("trained").values()}
+    assert set(policy.header.instructions) == trained
+
+
+def test_the_contract_refuses_another_cell_and_an_untrained_primitive(policy):
+    with pytest.raises(TaskError, match='this is "lab"'):
+        policy.contract.check([], "lab")
+    with pytest.raises(TaskError, match="cannot twist"):
+        policy.contract.check([Primitive(Kind.TWIST, "knob")], policy.contract.cell_id)
+
+
+def test_truncated_and_foreign_weights_are_refused(tmp_path):
+    path = tmp_path / "policy.safetensors"
+    path.write_bytes(SHIPPED_POLICY.read_bytes()[:100_000])
+    with pytest.raises(InputError, match="cut short"):
+        PointPolicy(path)
+    save_file({"weight": np.zeros(3)}, path)
+    with pytest.raises(InputError, match="not a leap_ros policy"):
+        PointPolicy(path)
