@@ -35,6 +35,10 @@ def demo(
 @app.command()
 def up(
     robot: Annotated[str, Option(help="sim, mock or ur5e.")] = "sim",
+    robot_ip: Annotated[str, Option(help="The UR controller's address, for ur5e.")] = "",
+    dry_run: Annotated[bool, Option("--dry-run", help="Do everything but move.")] = False,
+    calibration: Annotated[Path | None, Option(help="A file from `leap calibrate`.")] = None,
+    cameras: Annotated[bool, Option(help="Start our RealSense driver, for ur5e.")] = True,
     scene: Annotated[str, Option(help="Whose scene to lay out, T1 to T11.")] = "T1",
     seed: Seed = 0,
     clock: Annotated[str, Option(help="lockstep or real_time.")] = "lockstep",
@@ -43,10 +47,19 @@ def up(
     namespace: Namespace = "",
 ) -> None:
     """Start the graph, and keep it up until Ctrl-C."""
-    from leap_tools.graph import describe_graph, sim_overrides
+    from leap_tools.graph import describe_graph, robot_overrides
     from leap_tools.operator import keep_up
 
-    keep_up(describe_graph(robot, models, params, sim_overrides(scene, seed, clock)), namespace)
+    overrides = robot_overrides(
+        robot,
+        robot_ip,
+        dry_run=dry_run,
+        calibration=calibration,
+        task=scene,
+        seed=seed,
+        clock=clock,
+    )
+    keep_up(describe_graph(robot, models, params, overrides, cameras=cameras), namespace)
 
 
 @app.command()
@@ -119,6 +132,18 @@ def evaluate(
     rates = "  ".join(f"{task} {rate:.2f}" for task, rate in result["tasks"].items())
     total = f"{result['success_rate']:.2f} of {result['trials']} trials, in {result['seconds']} s"
     finish(result, as_json, f"{rates}\n{suite}: {total}")
+
+
+@app.command()
+def bench(
+    name: Annotated[str, Argument(help="servo.")],
+    as_json: Json = False,
+) -> None:
+    """Run one benchmark, beside its baseline."""
+    from leap_tools.bench import run_benchmark
+
+    result = run_benchmark(name)
+    finish(result, as_json, "\n".join(f"{key}: {value}" for key, value in result.items()))
 
 
 def main() -> None:

@@ -1,13 +1,15 @@
 """The graph, described once. `ros2 launch` and `leap` both start what this lists."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from ipaddress import IPv4Address
 from pathlib import Path
 from typing import Any
 
 from leap_core.failures import InputError
 from leap_core.ros.environment import ros_environment
 from leap_core.share import share_path
+from robot_cell.mock.emulators import free_address
 
 LOCKSTEP_LATENCY = 0.1  # s from a frame to its chunk: one control period
 _LOOP = (
@@ -20,7 +22,12 @@ _LOOP = (
     "recorder",
 )
 # For each robot, the executable behind each of the cell's nodes.
-CELLS = {"sim": {"arm": "sim_cell"}}
+CELLS = {
+    "sim": {"arm": "sim_cell"},
+    "mock": {"arm": "ur_arm", "mock_cell": "mock_cell"},
+    "ur5e": {"arm": "ur_arm"},
+}
+_CAMERAS = dict.fromkeys(("scene_camera", "wrist_camera"), "realsense_camera")
 
 Overrides = Mapping[str, Mapping[str, Any]]  # node, then parameter
 
@@ -34,21 +41,88 @@ class NodeSpec:
 
 
 def describe_graph(
-    robot: str, models: str = "cpu", params: Path | None = None, overrides: Overrides | None = None
+    robot: str,
+    models: str = "cpu",
+    params: Path | None = None,
+    overrides: Overrides | None = None,
+    *,
+    cameras: bool = True,
 ) -> list[NodeSpec]:
-    """Later settings win: the robot's file, the models' file, `params`, then `overrides`."""
+    """Later settings win: the robot's files, the models' file, `params`, then `overrides`."""
+    cell = describe_cell(robot, params, overrides, cameras=cameras)
+    files = _files(robot, [models], params)
+    loop = [NodeSpec(name, name, files, (overrides or {}).get(name, {})) for name in _LOOP]
+    return loop + [replace(spec, files=files) for spec in cell]
+
+
+def describe_cell(
+    robot: str,
+    params: Path | None = None,
+    overrides: Overrides | None = None,
+    *,
+    cameras: bool = True,
+) -> list[NodeSpec]:
+    """The arm and the cameras alone. Without `cameras`, a real cell's are left to another driver.
+
+    A real arm's address must be in `overrides`. A mock's is a free one, unless it is given there.
+    """
     if robot not in CELLS:
         raise InputError(f"there is no robot {robot}; there are {', '.join(CELLS)}")
-    files = [share_path(f"config/{name}.yaml") for name in (robot, models)]
+    nodes = CELLS[robot] | (_CAMERAS if cameras and robot == "ur5e" else {})
+    parameters = {name: dict((overrides or {}).get(name, {})) for name in nodes}
+    if robot != "sim":
+        address = _address(robot, parameters["arm"].get("robot_ip", ""))
+        for name in CELLS[robot]:
+            parameters[name]["robot_ip"] = address
+    files = _files(robot, [], params)
+    return [NodeSpec(name, program, files, parameters[name]) for name, program in nodes.items()]
+
+
+def robot_overrides(
+    robot: str,
+    robot_ip: str = "",
+    *,
+    dry_run: bool = False,
+    calibration: Path | None = None,
+    task: str = "T1",
+    seed: int = 0,
+    clock: str = "lockstep",
+) -> dict[str, dict[str, Any]]:
+    """The usual choices as parameters. One that is not made leaves a parameter file's value."""
+    chosen = {
+        "robot_ip": robot_ip,
+        "dry_run": dry_run,
+        "calibration": calibration and str(calibration.expanduser().resolve()),
+    }
+    arm = {name: value for name, value in chosen.items() if value}
+    if robot != "sim":
+        return {"arm": arm, "mock_cell": {"task": task, "seed": seed}}
+    if arm:
+        raise InputError(f"the simulator takes no {' or '.join(arm)}; choose mock or ur5e")
+    return sim_overrides(task, seed, clock)
+
+
+def _files(robot: str, models: list[str], params: Path | None) -> tuple[Path, ...]:
+    names = ["ur5e", "mock"] if robot == "mock" else [robot]
+    files = [share_path(f"config/{name}.yaml") for name in names + models]
     files += [params.resolve()] if params else []
     for path in files:
         if not path.is_file():
             raise InputError(f"there is no parameter file {path}")
-    nodes = {name: name for name in _LOOP} | CELLS[robot]
-    return [
-        NodeSpec(name, executable, tuple(files), (overrides or {}).get(name, {}))
-        for name, executable in nodes.items()
-    ]
+    return tuple(files)
+
+
+def _address(robot: str, given: str) -> str:
+    if robot == "mock" and not given:
+        return free_address()
+    try:
+        address = IPv4Address(given)
+    except ValueError:
+        text = f"robot_ip must be the UR controller's IPv4 address, not {given!r}"
+        raise InputError(f"{text}; none is ever assumed") from None
+    if robot == "mock" and not address.is_loopback:
+        raise InputError(f"a mock's robot_ip must be 127.x.x.x, and {given} may be a real arm")
+    return given
 
 
 def sim_overrides(

@@ -1,12 +1,52 @@
 """The graph as launch_ros actions. Only launch files and launch tests import this."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 
+from leap_core.failures import InputError
 from leap_core.share import PACKAGE
 from leap_tools.graph import NodeSpec, node_environment
+
+Arguments = Mapping[str, tuple[str, str]]  # each one's default and description
+_COMMON: Arguments = {
+    "task": ("T1", "Whose simulated scene to lay out, T1 to T11"),
+    "seed": ("0", "Decides its positions, looks and light"),
+    "models": ("cpu", "The name of a file in config/"),
+    "params": ("", "A parameter file of your own"),
+    "namespace": ("", "For every node"),
+}
+
+
+def launch_description(
+    arguments: Arguments, graph: Callable[[Mapping[str, str]], Sequence[NodeSpec]]
+) -> Any:
+    """Declares these arguments and the common ones, and starts what `graph` makes of them."""
+
+    def nodes(context: Any) -> list[Any]:
+        chosen = context.launch_configurations
+        return launch_nodes(graph(chosen), chosen["namespace"])
+
+    declarations = [
+        DeclareLaunchArgument(name, default_value=default, description=description)
+        for name, (default, description) in {**arguments, **_COMMON}.items()
+    ]
+    return LaunchDescription([*declarations, OpaqueFunction(function=nodes)])
+
+
+def as_path(text: str) -> Path | None:
+    return Path(text) if text else None
+
+
+def as_flag(text: str) -> bool:
+    """Strict, because a misspelt dry_run must not move the arm."""
+    if text.lower() not in ("true", "false"):
+        raise InputError(f"{text!r} is neither true nor false")
+    return text.lower() == "true"
 
 
 def launch_nodes(graph: Sequence[NodeSpec], namespace: str = "") -> list[Any]:

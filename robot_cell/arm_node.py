@@ -27,10 +27,10 @@ class ArmSettings(Strict):
 
 
 class ArmNode(LeapNode, ABC):
-    def __init__(self) -> None:
+    def __init__(self, limits: type[Limits] = Limits) -> None:
         super().__init__("arm")
-        self.limits = declare(self, Limits, "limits.")
-        self._supervisor_timeout = declare(self, ArmSettings).supervisor_timeout
+        self.limits = declare(self, limits, "limits.")
+        self.supervisor_timeout = declare(self, ArmSettings).supervisor_timeout
         self._allowed = ""
         self._supervisor_heard = 0.0
         self._states = self.publisher(topics.ARM_STATE)
@@ -90,7 +90,7 @@ class ArmNode(LeapNode, ABC):
             self.allow(task_id)
 
     def _watch_supervisor(self) -> None:
-        if self._allowed and time.monotonic() - self._supervisor_heard > self._supervisor_timeout:
+        if self._allowed and time.monotonic() - self._supervisor_heard > self.supervisor_timeout:
             self.stop(TaskError(FailureCode.NODE_LOST, "The supervisor went silent."))
             self._on_task(TaskState())
 

@@ -87,7 +87,9 @@ def _encode(value: object) -> object:
 
 def _decode(fields: Message) -> object:
     if "array" in fields:
-        return np.array(fields["array"], bool if fields["flags"] else float).reshape(fields["shape"])
+        return np.array(fields["array"], bool if fields["flags"] else float).reshape(
+            fields["shape"]
+        )
     if "failure" in fields:
         return TaskError(FailureCode(fields["failure"]), fields["text"])
     return fields

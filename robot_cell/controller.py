@@ -12,6 +12,7 @@ from robot_cell.limits import Limits
 
 _CLOCK_SKEW = 0.1  # s that an observation may seem to come from the future
 _REACHED = 1e-6  # s
+_STANDING = 1e-3  # of its normal rate: trajectory time is as good as still
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +58,7 @@ class Controller:
         joints = self._interpolator.reference
         kinematics.inverse(kinematics.forward(joints, self._tool), joints, self._tool)
         kinematics.jacobian(kinematics.link_frames(joints, self._tool))
+        self._guard.warm_up(joints)
 
     def allow(self, task_id: str) -> None:
         """Follow this task from now on; "" brakes and follows none."""
@@ -73,15 +75,23 @@ class Controller:
 
     def reset(self, reading: Reading) -> None:
         """Clear a latched stop, and go on from the measured joints."""
-        if self.moving:
-            raise TaskError(FailureCode.BUSY, "The arm is still moving.")
-        old = self._interpolator
-        self._interpolator = Interpolator(
-            self._limits, self._tool, self._cycle, reading.joints, old.time
-        )
-        self._interpolator.gripper_closing = old.gripper_closing
+        self.require_rest()
+        self.rest_at(reading.joints)
+        self._guard.tolerate(reading.force)
         self.task_id = ""
         self.latched = None
+
+    def require_rest(self) -> None:
+        if self.task_id and not self.latched:
+            raise TaskError(FailureCode.BUSY, "A task is running.")
+        if self.moving:
+            raise TaskError(FailureCode.BUSY, "The arm is still moving.")
+
+    def rest_at(self, joints: Floats) -> None:
+        """Take over the position of an arm that nothing commands, such as one guided by hand."""
+        old = self._interpolator
+        self._interpolator = Interpolator(self._limits, self._tool, self._cycle, joints, old.time)
+        self._interpolator.gripper_closing = old.gripper_closing
 
     def submit(self, chunk: Chunk, now: float) -> None:
         """Splice a chunk in. A late or foreign one is dropped; an unsafe one latches a stop."""
@@ -102,20 +112,34 @@ class Controller:
         elif not -_CLOCK_SKEW <= age <= self._limits.chunk_age or not ahead.any():
             self._drop_reason = f" The last one answered an observation {age:.2f} s old."
         elif chunk.observed_at >= self._newest_observation:
-            joints = self._guard.joint_path(chunk.waypoints[ahead], self._interpolator.reference)
+            joints = self._guard.joint_path(
+                chunk.waypoints[ahead], self._interpolator.reference, from_rest=not self.moving
+            )
             rows = zip(chunk.times[ahead], joints, chunk.gripper_closing[ahead], strict=True)
             self._interpolator.follow([Waypoint(float(t), q, bool(g)) for t, q, g in rows])
             self._newest_observation = chunk.observed_at
+            self._held_for = 0.0
             self._drop_reason = ""
 
     def step(self, reading: Reading) -> Floats:
         """One servo cycle: returns the joint command."""
-        waiting = self.task_id and not self._interpolator.has_path
+        interpolator = self._interpolator
+        if not self.latched and (self.task_id or self.moving):
+            try:
+                self._guard.check_arm(reading.joints, reading.force, interpolator.command)
+            except TaskError as error:
+                self.stop(error)
+        time_before, reference_before = interpolator.time, interpolator.reference
+        scale = min(reading.speed_scale, 1.0) if reading.speed_scale > 0 else 0.0
+        command = interpolator.step(scale, reading.force)
+        # A path that a contact holds up goes stale too, and must not be resumed minutes later.
+        standing = interpolator.time - time_before < _STANDING * self._cycle
+        waiting = self.task_id and standing and (interpolator.reference == reference_before).all()
         self._held_for = self._held_for + self._cycle if waiting else 0.0
         if self._held_for > self._limits.hold_time:
             text = f"No usable chunk came for {self._limits.hold_time:g} s.{self._drop_reason}"
             self.stop(TaskError(FailureCode.POLICY_FAILED, text))
-        return self._interpolator.step(reading.speed_scale, reading.force)
+        return command
 
     def state(self, reading: Reading) -> ArmState:
         return ArmState(

@@ -1,4 +1,6 @@
-"""The one check that every chunk passes before the arm sees it."""
+"""The one check that every chunk passes before the arm sees it, and the watch on the arm itself."""
+
+import math
 
 import numpy as np
 
@@ -6,6 +8,7 @@ from leap_core.arrays import Floats, Pose
 from leap_core.failures import FailureCode, TaskError
 from leap_core.values import Chunk
 from robot_cell import kinematics
+from robot_cell.clearance import Clearance
 from robot_cell.limits import Limits
 
 MAX_WAYPOINTS = 200
@@ -13,8 +16,8 @@ MAX_PERIOD = 1.0  # s
 MAX_LEAD = 2.0  # s from now to a chunk's first waypoint
 # A pose this little outside the workspace is a policy's noise, and is moved back inside.
 CLAMP_MARGIN = 0.02  # m
-_PATH_STEP = 0.02  # rad between the checked points of a segment
-_PATH_TOLERANCE = 0.001  # m: a joint-space segment bows a little between two poses on the boundary
+_LARGEST = 1e6  # m or rad: more could overflow the kinematics
+_FORCE_NOISE = 5.0  # N
 
 
 def refuse(text: str) -> TaskError:
@@ -29,57 +32,81 @@ class Guard:
         self._tool = tool
         self._low = np.array(limits.workspace_min)
         self._high = np.array(limits.workspace_max)
+        self._joint_min = np.array(limits.joint_min)
+        self._joint_max = np.array(limits.joint_max)
+        self._clearance = Clearance(limits, tool)
+        self._force_limit = limits.stop_force
+
+    def warm_up(self, joints: Floats) -> None:
+        self._clearance.obstacle(joints, joints)
 
     def check_form(self, chunk: Chunk, trajectory_time: float) -> None:
         """Refuse a chunk whose numbers make no sense."""
         count = len(chunk.waypoints)
+        if count > MAX_WAYPOINTS:
+            raise refuse(f"a chunk has more than {MAX_WAYPOINTS} waypoints")
         if chunk.waypoints.shape[1:] not in ((4, 4), (6,)) or len(chunk.gripper_closing) != count:
             raise refuse("a chunk needs a pose or six joints, and a gripper command, for each step")
-        if count > MAX_WAYPOINTS:
-            raise refuse(f"a chunk has {count} waypoints, and the most is {MAX_WAYPOINTS}")
         timing = (chunk.start, chunk.period, chunk.observed_at)
-        if not (np.isfinite(chunk.waypoints).all() and np.isfinite(timing).all()):
-            raise refuse("a chunk holds a value that is not finite")
+        if not ((np.abs(chunk.waypoints) < _LARGEST).all() and np.isfinite(timing).all()):
+            raise refuse("a chunk holds a value that is huge or not finite")
         if not 1e-3 <= chunk.period <= MAX_PERIOD:
             raise refuse(f"a chunk's period of {chunk.period:g} s is not in 0.001 to {MAX_PERIOD}")
         if chunk.start > trajectory_time + MAX_LEAD:
             raise refuse(f"a chunk starts {chunk.start - trajectory_time:.3g} s in the future")
 
-    def joint_path(self, waypoints: Floats, start: Floats) -> Floats:
+    def joint_path(self, waypoints: Floats, start: Floats, *, from_rest: bool = False) -> Floats:
         """The joints of each waypoint, checked all along the way from `start`."""
-        path = []
-        for waypoint in waypoints:
-            joints = waypoint if waypoint.ndim == 1 else self._solve(waypoint, start)
-            self._check_segment(start, joints)
-            path.append(joints)
-            start = joints
-        return np.array(path)
-
-    def _solve(self, pose: Pose, near: Floats) -> Floats:
-        inside = pose.copy()
-        inside[:3, 3] = np.clip(pose[:3, 3], self._low, self._high)
-        self._check_position(pose[:3, 3], CLAMP_MARGIN)
-        joints = kinematics.inverse(inside, near, self._tool)
-        if joints is None:
-            raise refuse(f"the pose at {_format(pose[:3, 3])} is out of reach")
-        return joints
-
-    def _check_segment(self, start: Floats, end: Floats) -> None:
-        turn = np.abs(end - start).max()
-        if turn > self._limits.waypoint_angle:
+        path = np.vstack(
+            [start, waypoints if waypoints.ndim == 2 else self._solve(waypoints, start)]
+        )
+        if (turn := np.abs(np.diff(path, axis=0)).max()) > self._limits.waypoint_angle:
             raise refuse(f"a waypoint turns a joint by {turn:.3g} rad in one step")
-        origin = kinematics.forward(start, self._tool)[:3, 3]
-        steps = int(turn / _PATH_STEP) + 1
-        for step in range(1, steps + 1):
-            position = kinematics.forward(start + (end - start) * step / steps, self._tool)[:3, 3]
-            self._check_position(position, _PATH_TOLERANCE)
-        distance = np.linalg.norm(position - origin)
-        if distance > self._limits.waypoint_distance:
-            raise refuse(f"a waypoint is {distance:.2f} m from the one before it")
+        beyond = ((path[1:] < self._joint_min) | (path[1:] > self._joint_max)).any(axis=0)
+        if beyond.any():
+            raise refuse(f"{kinematics.JOINT_NAMES[beyond.argmax()]} would pass its limit")
+        positions = np.array([kinematics.forward(joints, self._tool)[:3, 3] for joints in path])
+        distances = np.linalg.norm(np.diff(positions, axis=0), axis=1)
+        if from_rest and distances[0] > self._limits.first_distance:
+            raise refuse(f"the first waypoint is {distances[0]:.2f} m from where the arm stands")
+        if distances.max() > self._limits.waypoint_distance:
+            raise refuse(f"a waypoint is {distances.max():.2f} m from the one before it")
+        for before, joints, position in zip(path, path[1:], positions[1:], strict=False):
+            if obstacle := self._clearance.obstacle(before, joints):
+                raise refuse(f"on the way to {_format(position)}, {obstacle}")
+        return path[1:]
 
-    def _check_position(self, position: Floats, margin: float) -> None:
-        if np.maximum(self._low - position, position - self._high).max() > margin:
-            raise refuse(f"{_format(position)} is outside the workspace")
+    def check_arm(self, joints: Floats, force: Floats, command: Floats) -> None:
+        """Refuse to go on with an arm that is blocked, pushed or not following."""
+        felt = math.hypot(*force)
+        # Written so that a reading of NaN fails too.
+        if not felt <= self._force_limit:
+            raise refuse(f"the tool feels {felt:.0f} N, and the limit is {self._force_limit:.0f} N")
+        self._force_limit = max(
+            self._limits.stop_force, min(self._force_limit, felt + _FORCE_NOISE)
+        )
+        errors = np.abs(joints - command)
+        if not errors.max() <= self._limits.tracking_error:
+            name = kinematics.JOINT_NAMES[errors.argmax()]
+            raise refuse(f"{name} is {errors.max():.2f} rad from its command")
+
+    def tolerate(self, force: Floats) -> None:
+        """Let the arm back out of a contact that is over the limit, but not press harder."""
+        felt, limit = math.hypot(*force), self._limits.stop_force
+        self._force_limit = felt + _FORCE_NOISE if felt > limit else limit
+
+    def _solve(self, poses: Pose, near: Floats) -> Floats:
+        inside = poses.copy()
+        inside[:, :3, 3] = np.clip(poses[:, :3, 3], self._low, self._high)
+        excess = np.abs(inside - poses).max(axis=(1, 2))
+        if excess.max() > CLAMP_MARGIN:
+            raise refuse(f"{_format(poses[excess.argmax(), :3, 3])} is outside the workspace")
+        path = []
+        for pose in inside:
+            if (joints := kinematics.inverse(pose, near, self._tool)) is None:
+                raise refuse(f"the pose at {_format(pose[:3, 3])} is out of reach")
+            path.append(near := joints)
+        return np.array(path)
 
 
 def _format(position: Floats) -> str:

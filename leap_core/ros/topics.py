@@ -54,6 +54,7 @@ TF_STATIC = Topic("/tf_static", TFMessage, 1, latched=True)
 
 EXECUTE_TASK = "execute_task"  # leap_ros/action/ExecuteTask
 LOAD_SCENE = "sim/load_scene"  # leap_ros/srv/LoadScene
+FREEDRIVE = "arm/freedrive"  # std_srvs/srv/SetBool
 # std_srvs/srv/Trigger:
 ACCEPT = "task/accept"
 STOP = "arm/stop"

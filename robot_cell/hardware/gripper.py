@@ -33,7 +33,6 @@ class Gripper:
         self._trouble = "The gripper has not answered yet."
         self._ending = threading.Event()
         self.fingers = Fingers()
-        self.ever_heard = False
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
 
@@ -98,5 +97,5 @@ class Gripper:
         )
         with self._news:
             self._registers, self._heard = registers, time.monotonic()
-            self._trouble, self.ever_heard = str(registers.trouble or ""), True
+            self._trouble = str(registers.trouble or "")
             self._news.notify_all()

@@ -54,6 +54,9 @@ class Trouble(NamedTuple):
         return f"{self.cause} {self.fix}"
 
 
+PROTECTIVE_STOP = Trouble(
+    "The arm is in a protective stop.", "Remove the cause and wait 5 s; `leap reset` unlocks it."
+)
 _POWER_ON = "power the arm on and release its brakes at the pendant."
 _TROUBLES = {
     Safety.EMERGENCY_STOP: Trouble("The emergency stop is pressed.", f"Release it, {_POWER_ON}"),
@@ -64,9 +67,7 @@ _TROUBLES = {
         "The arm is in recovery mode.", "Move it back within its safety limits at the pendant."
     ),
     Safety.SAFEGUARD_STOP: Trouble("A safeguard stop is active.", "Clear the safeguard."),
-    Safety.PROTECTIVE_STOP: Trouble(
-        "The arm is in a protective stop.", "Remove the cause and wait 5 s; `leap reset` unlocks it."
-    ),
+    Safety.PROTECTIVE_STOP: PROTECTIVE_STOP,
     Safety.STOPPED: Trouble("The safety system has stopped the arm.", "See the pendant."),
 }
 _ANY_STOP = sum(map(int, _TROUBLES))

@@ -8,19 +8,17 @@ import numpy as np
 from pydantic import Field
 from rosgraph_msgs.msg import Clock
 
-from leap_core.failures import FailureCode, InputError, TaskError
-from leap_core.files import Strict
+from leap_core.failures import FailureCode, TaskError
 from leap_core.ros import convert, topics
 from leap_core.ros.node import run
 from leap_core.ros.parameters import declare
 from leap_core.values import Chunk
 from leap_ros.msg import ActionChunk
-from leap_ros.srv import LoadScene
 from robot_cell.arm_node import ArmNode
 from robot_cell.camera_publisher import CameraPublisher
-from robot_cell.sim import truth
 from robot_cell.sim.cell import SimulatedCell
 from robot_cell.sim.model import CELL_ID, SCENE_CAMERA, TIMESTEP, WRIST_CAMERA
+from robot_cell.sim.services import SceneSettings, offer_scene_services
 from robot_cell.sim.tasks import find_task
 from robot_cell.sim.world import World
 
@@ -30,9 +28,7 @@ _IDLE_PERIOD = 0.25  # s of wall time between frames while lockstep has nothing 
 _ANSWER_DEADLINE = 30.0  # s of wall time, after which lockstep goes on without the executor
 
 
-class SimSettings(Strict):
-    task: str = Field("T1", description="Whose scene to lay out, T1 to T11")
-    seed: int = Field(0, ge=0, description="Decides positions, looks and light")
+class SimSettings(SceneSettings):
     clock: Literal["lockstep", "real_time"] = Field(
         "lockstep", description="lockstep waits for each frame's chunk, and repeats exactly"
     )
@@ -53,8 +49,7 @@ class SimCellNode(ArmNode):
         self._clock_topic = self.publisher(topics.CLOCK)
         self._cameras = CameraPublisher(self, scene=True), CameraPublisher(self, scene=False)
         self.publish_cell(CELL_ID, SCENE_CAMERA, WRIST_CAMERA)
-        self.offer(topics.JUDGE, self._judge)
-        self.create_service(LoadScene, topics.LOAD_SCENE, self._load_scene)
+        offer_scene_services(self, lambda: self._cell.world, self._load)
         self.every(0.02, self._pace_lockstep if self._lockstep else self._keep_up)
 
     @property
@@ -120,22 +115,14 @@ class SimCellNode(ArmNode):
                 camera.publish(frame)
             self._frame_step, self._published_at = self._steps, time.monotonic()
 
-    def _judge(self) -> str:
-        if unmet := truth.unmet_goals(self._cell.world):
-            raise TaskError(FailureCode.NONE, "; ".join(unmet))
-        return "every goal is met"
-
-    def _load_scene(self, request: LoadScene.Request, _: LoadScene.Response) -> LoadScene.Response:
-        if self._cell.controller.task_id or request.seed < 0:
-            return LoadScene.Response(message="A task is running, or the seed is negative.")
-        try:
-            self._cell = SimulatedCell(World(find_task(request.task), request.seed), self.limits)
-        except InputError as error:
-            return LoadScene.Response(message=str(error))
+    def _load(self, task: str, seed: int) -> float:
+        if self._cell.controller.task_id:
+            raise TaskError(FailureCode.BUSY, "A task is running.")
+        self._cell = SimulatedCell(World(find_task(task), seed), self.limits)
         self._steps += _FRAME_STEPS
         self._wall_offset += _FRAME_PERIOD
         self._publish(with_pictures=True)
-        return LoadScene.Response(success=True, stamp=convert.to_stamp(self._time))
+        return self._time
 
 
 def main() -> None:
