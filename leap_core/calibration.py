@@ -37,14 +37,20 @@ class Calibration(Strict):
     cell_id: str = Field(pattern=r"^\S(.*\S)?$", max_length=100)
     scene_in_base: StoredPose
     wrist_in_tool: StoredPose
+    board_square: float | None = Field(
+        None, ge=0.005, le=0.5, description="Of the board as printed, m; the quick check needs it"
+    )
 
     @classmethod
-    def of(cls, cell_id: str, scene_camera: Pose, wrist_camera: Pose) -> "Calibration":
+    def of(
+        cls, cell_id: str, scene_camera: Pose, wrist_camera: Pose, board_square: float | None = None
+    ) -> "Calibration":
         return cls(
             version=1,
             cell_id=cell_id,
             scene_in_base=StoredPose.of(scene_camera),
             wrist_in_tool=StoredPose.of(wrist_camera),
+            board_square=board_square,
         )
 
     @property
@@ -61,5 +67,5 @@ def load_calibration(path: Path) -> Calibration:
 
 
 def save_calibration(path: Path, calibration: Calibration) -> None:
-    content = calibration.model_dump(mode="json")
+    content = calibration.model_dump(mode="json", exclude_none=True)
     write_text(path, yaml.safe_dump(content, sort_keys=False, default_flow_style=None))

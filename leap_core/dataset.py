@@ -1,6 +1,7 @@
 """Demonstrations on disk: LeRobot v2.1, with lossless depth and the calibration beside it."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -60,6 +61,14 @@ class Lens(Strict):
         return Camera(**self.model_dump(exclude={"pose"}), pose=pose_from_vector(self.pose))
 
 
+class Capture(Strict):
+    """How a live episode was recorded."""
+
+    device: str
+    started_at: float  # s since 1970; `observation.times` counts from here
+    dropped_frames: int
+
+
 class Record(Strict):
     """Written last: an episode exists once this does."""
 
@@ -70,6 +79,7 @@ class Record(Strict):
     length: int
     scene_camera: Lens  # in base_link
     wrist_camera: Lens  # in the tool's frame
+    capture: Capture | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,21 +103,36 @@ def episode_indices(root: Path) -> list[int]:
     return sorted(int(path.stem[8:]) for path in root.glob("meta/leap/episode_*.json"))
 
 
+def read_record(root: Path, index: int) -> Record:
+    return read_yaml(_path(root, _RECORD_PATH, index), Record)
+
+
+def remove_unfinished(root: Path) -> None:
+    """Delete what a killed writer left. No other writer may be running."""
+    indices = episode_indices(root)
+    for folder in ("data", "videos", "depth", "meta"):
+        for path in root.glob(f"{folder}/**/*episode_*"):
+            found = re.fullmatch(r"(\.\d+-)?episode_(\d{6})\.(parquet|mp4|mkv|json)", path.name)
+            if found and (found[1] or int(found[2]) not in indices):
+                path.unlink()
+
+
 class EpisodeWriter:
     def __init__(self, videos: Sequence[VideoWriter], depth_stride: int) -> None:
         self._videos = videos
         self._stride = depth_stride
         self.rows: list[tuple[Floats, ...]] = []
         self.first: Step | None = None
+        self.capture: Capture | None = None
 
     def add(self, step: Step) -> None:
         arm, scene, wrist = step.arm, step.scene, step.wrist
         if scene.depth is None:
             raise InputError("a demonstration needs the scene camera's depth")
         self.first = self.first or step
-        depth = np.rint(scene.depth[:: self._stride, :: self._stride] / DEPTH_UNIT).astype(
-            np.uint16
-        )
+        units = np.rint(scene.depth[:: self._stride, :: self._stride] / DEPTH_UNIT)
+        # Past 16 m a reading would wrap around, and seem near.
+        depth = np.where(units <= np.iinfo(np.uint16).max, units, 0).astype(np.uint16)
         for video, image in zip(self._videos, (scene.rgb, wrist.rgb, depth), strict=True):
             video.add(image)
         times = np.array([arm.stamp, scene.stamp, wrist.stamp]) - self.first.arm.stamp
@@ -151,14 +176,15 @@ def write_episode(
         length=len(writer.rows),
         scene_camera=Lens.of(scene, scene.pose),
         wrist_camera=Lens.of(wrist, np.linalg.inv(writer.first.arm.tool) @ wrist.pose),
+        capture=writer.capture,
     )
-    write_text(_path(root, _RECORD_PATH, index), record.model_dump_json())
+    write_text(_path(root, _RECORD_PATH, index), record.model_dump_json(exclude_none=True))
 
 
 class Episode:
     def __init__(self, root: Path, index: int) -> None:
         self._root, self.index = root, index
-        self.record = read_yaml(_path(root, _RECORD_PATH, index), Record)
+        self.record = read_record(root, index)
         self.table = pq.read_table(_path(root, _DATA_PATH, index))
 
     def column(self, name: str) -> Floats:
@@ -201,6 +227,7 @@ def write_index(root: Path) -> None:
     """Number the frames across episodes and write LeRobot's metadata. Safe to repeat."""
     tasks: dict[str, int] = {}
     summaries, statistics, frames = [], [], 0
+    known = _read_statistics(root)
     for index in episode_indices(root):
         episode = Episode(root, index)
         record, counter = episode.record, np.arange(episode.record.length)
@@ -215,13 +242,15 @@ def write_index(root: Path) -> None:
             table = table.append_column(name, pa.array(values))
         if not table.equals(episode.table):
             episode.table = table
+            known.pop(index, None)
             with atomic_path(_path(root, _DATA_PATH, index)) as scratch:
                 pq.write_table(table, scratch)
         frames += record.length
         summaries.append(
             {"episode_index": index, "tasks": [record.instruction], "length": record.length}
         )
-        statistics.append({"episode_index": index, "stats": _statistics(root, episode)})
+        stats = known.get(index) or _statistics(root, episode)
+        statistics.append({"episode_index": index, "stats": stats})
     if not summaries:
         return
     lines = {
@@ -233,6 +262,15 @@ def write_index(root: Path) -> None:
         write_text(root / f"meta/{name}.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
     info = _info(record, len(summaries), frames, len(tasks))
     write_text(root / "meta/info.json", json.dumps(info, indent=2))
+
+
+def _read_statistics(root: Path) -> dict[int, Any]:
+    """Those of the last index, which saves decoding every video after each new episode."""
+    try:
+        lines = (root / "meta/episodes_stats.jsonl").read_bytes().splitlines()
+        return {row["episode_index"]: row["stats"] for row in map(json.loads, lines)}
+    except (OSError, ValueError, KeyError):
+        return {}
 
 
 def _statistics(root: Path, episode: Episode) -> dict[str, dict[str, Any]]:

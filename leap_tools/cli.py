@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from leap_core.commands import Json, finish, make_app, run_app
+from leap_tools import first_days
 
 app = make_app("Type an instruction, and a UR5e carries it out.")
 
@@ -144,6 +145,10 @@ def bench(
 
     result = run_benchmark(name)
     finish(result, as_json, "\n".join(f"{key}: {value}" for key, value in result.items()))
+
+
+for command in (first_days.doctor, first_days.calibrate, first_days.record):
+    app.command()(command)
 
 
 def main() -> None:

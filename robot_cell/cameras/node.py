@@ -1,9 +1,9 @@
 """The RealSense driver's node. Its name, scene_camera or wrist_camera, says which camera it is."""
 
 import time
+from dataclasses import replace
 
 import cv2
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
 from leap_core.failures import InputError
 from leap_core.ros import convert, topics
@@ -12,8 +12,11 @@ from leap_core.ros.parameters import declare
 from robot_cell.camera_publisher import CameraPublisher
 from robot_cell.cameras.sdk import CameraError, load_sdk
 from robot_cell.cameras.stream import CameraSettings, Stream
+from robot_cell.diagnostics import publish_status
 
 SCENE, WRIST = "scene_camera", "wrist_camera"
+# RViz and depth_image_proc look for it beside the depth picture.
+_DEPTH_INFO = replace(topics.SCENE_INFO, name="scene_camera/aligned_depth_to_color/camera_info")
 _RETRY_PERIOD = 1.0  # s
 _REPORT_PERIOD = 1.0  # s
 
@@ -28,7 +31,8 @@ class CameraNode(LeapNode):
         self._settings = declare(self, CameraSettings)
         self._scene = self.get_name() == SCENE
         self._publisher = CameraPublisher(self, scene=self._scene)
-        self._statistics = self.publisher(topics.DIAGNOSTICS)
+        self._depth_info = self.publisher(_DEPTH_INFO) if self._scene else None
+        self._statuses = self.publisher(topics.DIAGNOSTICS)
         self._stream: Stream | None = None
         self._retry_at = 0.0
         self._connections = 0
@@ -49,6 +53,9 @@ class CameraNode(LeapNode):
                 self._connections += 1
             if self._stream and (frame := self._stream.read()):
                 self._publisher.publish(frame)
+                if self._depth_info is not None:
+                    header = convert.to_header(frame.stamp, topics.SCENE_FRAME)
+                    self._depth_info.publish(convert.to_camera_info(frame.camera, header))
                 self._ages.append(time.time() - frame.stamp)
                 self.problem = ""
         except CameraError as error:
@@ -63,22 +70,14 @@ class CameraNode(LeapNode):
         if self._stream is None:
             return
         values = {
-            "frames a second": len(ages) / _REPORT_PERIOD,
-            "oldest when published, ms": round(1000 * max(ages, default=0)),
-            "frames dropped": self._stream.dropped,
+            "serial": self._settings.serial,
+            "frame_rate": len(ages) / _REPORT_PERIOD,
+            "age_max_ms": round(1000 * max(ages, default=0)),
+            "dropped_frames": self._stream.dropped,
             "connections": self._connections,
         }
-        exact = self._stream.stamped_at_capture
-        status = DiagnosticStatus(
-            level=DiagnosticStatus.OK if exact else DiagnosticStatus.WARN,
-            name=f"{self.get_fully_qualified_name()[1:]}: stream",  # without the /: no heartbeat
-            message="stamped at capture" if exact else "stamped on arrival: no global time",
-            hardware_id=self._settings.serial,
-            values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
-        )
-        self._statistics.publish(
-            DiagnosticArray(header=convert.to_header(self.now), status=[status])
-        )
+        warning = "" if self._stream.stamped_at_capture else "Frames are stamped on arrival."
+        publish_status(self, self._statuses, "stream", warning, values)
 
 
 def main() -> None:

@@ -80,7 +80,8 @@ class Stream:
     def close(self) -> None:
         while self._sensors:
             sensor = self._sensors.pop()
-            for step in (sensor.stop, sensor.close):
+            # Closing a recording's sensor can crash the SDK, and there is nothing to release.
+            for step in (sensor.stop,) if self._settings.recording else (sensor.stop, sensor.close):
                 with suppress(RuntimeError):  # an unplugged camera cannot be told to stop
                     step()
 

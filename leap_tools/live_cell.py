@@ -1,0 +1,115 @@
+"""The cell's nodes without the loop, for `leap calibrate` and `leap record`."""
+
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+
+from leap_core.commands import console
+from leap_core.failures import FailureCode, TaskError
+from leap_core.ros import convert, frames, topics
+from leap_core.ros.frames import Observation, Synchroniser
+from leap_core.ros.topics import Topic
+from leap_ros.msg import CellInfo
+from leap_tools.cell_options import CellOptions
+from leap_tools.client import Client
+from leap_tools.processes import Nodes, private_domain
+
+_DISCOVERY_TIME = 3.0  # s
+_START_TIMEOUT = 120.0  # s
+
+
+def require_free_arm(client: Client) -> None:
+    """A second driver would end the first one's program in mid-task."""
+    until = time.monotonic() + _DISCOVERY_TIME
+    client.wait(lambda: time.monotonic() > until, 2 * _DISCOVERY_TIME, "discovery")
+    namespace = client.node.get_namespace().rstrip("/")
+    for topic, owner in (
+        (topics.TASK_STATE, "A supervisor"),
+        (topics.ARM_STATE, "An arm's driver"),
+    ):
+        if client.node.count_publishers(f"{namespace}/{topic.name}"):
+            raise TaskError(FailureCode.BUSY, f"{owner} is running. End `leap up` first.")
+
+
+@contextmanager
+def start_cell(options: CellOptions, *, calibrated: bool = True) -> Iterator[Client]:
+    """A real cell stays in the user's DDS domain, where `leap stop` and RViz find it."""
+    cell, namespace = options.cell(), options.namespace
+    if not calibrated:  # the file that the parameters name may be the one that we are about to make
+        cell["arm"] = replace(cell["arm"], parameters={**cell["arm"].parameters, "calibration": ""})
+    with ExitStack() as stack:
+        if options.real:
+            with Client(namespace) as listener:
+                require_free_arm(listener)
+        else:
+            namespace = stack.enter_context(private_domain())
+        logs = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="leap-")))
+        nodes = stack.enter_context(Nodes(list(cell.values()), namespace, logs))
+        client = stack.enter_context(Client(namespace, nodes.check))
+        domain = client.node.context.get_domain_id()
+        console.print(f"Starting the cell: ROS_DOMAIN_ID={domain}, namespace {namespace or '/'}")
+        yield client
+
+
+class Observer:
+    """Hands on each observation, and says when a camera reports a fault.
+
+    An uncalibrated cell has no `cell_info`; with `calibrated` off, both camera poses are identity.
+    """
+
+    def __init__(self, client: Client, *, calibrated: bool) -> None:
+        self._client = client
+        self._synchroniser = Synchroniser()
+        self._silent = set(frames.TOPICS)
+        self._problems: dict[str, str] = {}
+        self.latest: Observation | None = None
+        self.on_observation: Callable[[Observation], None] = lambda _: None
+        if not calibrated:
+            origin = convert.to_poses(np.eye(4)[None])[0]
+            self._take(topics.CELL_INFO, CellInfo(scene_camera=origin, wrist_camera=origin))
+        for topic in tuple(self._silent):
+            client.node.subscribe(topic, partial(self._take, topic))
+        client.node.subscribe(topics.DIAGNOSTICS, self._on_diagnostics)
+
+    def next(self, timeout: float = _START_TIMEOUT) -> Observation:
+        before = self.latest
+        try:
+            self._client.wait(lambda: self.latest is not before, timeout, "pictures")
+        except TaskError as error:
+            if error.code is not FailureCode.NOT_READY:
+                raise
+            raise TaskError(error.code, f"{error} {self._explain_silence()}") from None
+        assert self.latest is not None
+        return self.latest
+
+    def _explain_silence(self) -> str:
+        if problems := " ".join(self._problems.values()).strip():
+            return problems
+        if self._silent:
+            return f"Nothing came on {', '.join(sorted(topic.name for topic in self._silent))}."
+        return "A stream has stopped, or the cameras' and the arm's stamps are too far apart."
+
+    def _take(self, topic: Topic, message: Any) -> None:
+        self._silent.discard(topic)
+        if topic in (topics.SCENE_INFO, topics.WRIST_INFO) and any(message.d):
+            text = f"{topic.name} reports lens distortion. Remap rectified pictures to its topics."
+            raise TaskError(FailureCode.HARDWARE_FAULT, text)
+        if observation := self._synchroniser.add(topic, message):
+            self.latest = observation
+            self.on_observation(observation)
+
+    def _on_diagnostics(self, message: DiagnosticArray) -> None:
+        for status in message.status:
+            problem = status.message if status.level == DiagnosticStatus.ERROR else ""
+            name = status.name.rpartition("/")[2]
+            if problem and problem != self._problems.get(status.name) and name.endswith("_camera"):
+                console.print(f"{name}: {problem}", style="yellow")
+            self._problems[status.name] = problem

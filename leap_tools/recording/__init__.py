@@ -1,0 +1,1 @@
+"""`leap record`: teleoperated demonstrations, into a LeRobot data set."""
