@@ -139,18 +139,18 @@ class Client:
         return Outcome(failure, list(answer.blueprint), plan, answer.primitives_done)
 
     def trigger(self, name: str) -> tuple[bool, str]:
-        response = self._call(Trigger, name, Trigger.Request())
+        response = self.call(Trigger, name, Trigger.Request())
         return response.success, response.message
 
     def load_scene(self, task: str, seed: int) -> None:
         """Returns once the loop has seen the new scene."""
-        response = self._call(LoadScene, topics.LOAD_SCENE, LoadScene.Request(task=task, seed=seed))
+        response = self.call(LoadScene, topics.LOAD_SCENE, LoadScene.Request(task=task, seed=seed))
         if not response.success:
             raise TaskError(FailureCode.NOT_READY, response.message)
         loaded = convert.seconds(response.stamp)
         self.next_message(topics.MASKS, lambda masks: convert.seconds(masks.header.stamp) > loaded)
 
-    def _call(self, kind: Any, name: str, request: Any) -> Any:
+    def call(self, kind: Any, name: str, request: Any) -> Any:
         if name not in self._services:
             self._services[name] = self.node.create_client(kind, name)
         self.wait(self._services[name].service_is_ready, _CALL_TIMEOUT, f"the service {name}")
