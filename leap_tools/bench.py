@@ -1,15 +1,21 @@
 """`leap bench`: each benchmark is a module with a `measure` function."""
 
 from importlib import import_module
+from inspect import signature
 from typing import Any
 
 from leap_core.failures import InputError
 
-BENCHMARKS = {"servo": "leap_tools.bench_servo"}
+BENCHMARKS = {"grounding": "leap_tools.bench_grounding", "servo": "leap_tools.bench_servo"}
 
 
-def run_benchmark(name: str) -> dict[str, Any]:
+def run_benchmark(name: str, **options: Any) -> dict[str, Any]:
+    """`options` that are not None go to the benchmark's `measure`."""
     if name not in BENCHMARKS:
         raise InputError(f"there is no benchmark {name}; there are {', '.join(BENCHMARKS)}")
-    result: dict[str, Any] = import_module(BENCHMARKS[name]).measure()
+    measure = import_module(BENCHMARKS[name]).measure
+    given = {key: value for key, value in options.items() if value is not None}
+    for key in given.keys() - signature(measure).parameters.keys():
+        raise InputError(f"the {name} benchmark takes no --{key}")
+    result: dict[str, Any] = measure(**given)
     return result

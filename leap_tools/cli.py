@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from leap_core.commands import Json, finish, make_app, run_app
-from leap_tools import first_days
+from leap_tools import first_days, showing
 
 app = make_app("Type an instruction, and a UR5e carries it out.")
 
@@ -137,17 +137,18 @@ def evaluate(
 
 @app.command()
 def bench(
-    name: Annotated[str, Argument(help="servo.")],
+    name: Annotated[str, Argument(help="cutie or servo.")],
+    weights: Annotated[str | None, Option(help="For cutie: a checkpoint; else random.")] = None,
     as_json: Json = False,
 ) -> None:
     """Run one benchmark, beside its baseline."""
     from leap_tools.bench import run_benchmark
 
-    result = run_benchmark(name)
+    result = run_benchmark(name, weights=weights)
     finish(result, as_json, "\n".join(f"{key}: {value}" for key, value in result.items()))
 
 
-for command in (first_days.doctor, first_days.calibrate, first_days.record):
+for command in (first_days.doctor, first_days.calibrate, first_days.record, showing.point, showing.teach):
     app.command()(command)
 
 

@@ -1,0 +1,1 @@
+"""The learned video trackers, behind one interface."""
