@@ -51,6 +51,10 @@ class PrimitivePlanner:
         seen = self._answerer.see(image)
         answers = []
         for step in requests:
-            question = primitive_question(step, self._search.nearest(step, self._example_count))
-            answers.append((step, self._answerer.answer(question, seen, primitive_pattern(step))))
+            examples = self._search.nearest(step, self._example_count)
+            question, pattern = (
+                primitive_question(step, examples),
+                primitive_pattern(step, examples),
+            )
+            answers.append((step, self._answerer.answer(question, seen, pattern)))
         return read_primitives(answers)

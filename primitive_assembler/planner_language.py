@@ -37,8 +37,14 @@ def primitive_question(step: str, examples: Sequence[Entry]) -> Question:
     return Question("\n".join(["Give the primitives, as in:", *lines]), step)
 
 
-def primitive_pattern(step: str) -> str:
-    """A regex for the well-formed answers: a sequence named in the step's words, or a refusal."""
+def primitive_pattern(step: str, examples: Sequence[Entry] = ()) -> str:
+    """A regex for the well-formed answers: a sequence named in the step's words, or a refusal.
+
+    A put must carry its object as the nearest of `examples` that is a put did: the model alone
+    chooses poorly between move and lift.
+    """
+    shown = (" ".join(p.kind.value for p in plan) for _, plan in examples)
+    carry = next((kinds for kinds in shown if _SEQUENCES.get(kinds) is Act.PUT), None)
     names = candidate_names(step)
     things = [name for name in names if not is_relation(name)]
     if not things:
@@ -46,6 +52,7 @@ def primitive_pattern(step: str) -> str:
     sequences = (
         f"{kinds}: {any_of(things)}" + (f", {any_of(names)}" if act is Act.PUT else "")
         for kinds, act in _SEQUENCES.items()
+        if act is not Act.PUT or carry in (None, kinds)
     )
     return "|".join([*sequences, REFUSAL_PATTERN])
 
