@@ -1,5 +1,6 @@
 """`leap bench`: each benchmark is a module with a `measure` function."""
 
+import time
 from importlib import import_module
 from inspect import signature
 from typing import Any
@@ -19,3 +20,12 @@ def run_benchmark(name: str, **options: Any) -> dict[str, Any]:
         raise InputError(f"the {name} benchmark takes no --{key}")
     result: dict[str, Any] = measure(**given)
     return result
+
+
+def bare_loop(count: int, period: float) -> list[float]:
+    """The times at which a loop that does nothing woke. It is here as this module loads quickly."""
+    ticks = []
+    for _ in range(count):
+        ticks.append(time.monotonic())
+        time.sleep(period)
+    return ticks

@@ -1,11 +1,13 @@
 """`leap bench servo`: the servo loop's period, and how soon the arm brakes, on the mock cell."""
 
+import math
 import os
 import signal
 import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +15,11 @@ import numpy as np
 from rtde_receive import RTDEReceiveInterface
 from std_srvs.srv import Trigger
 
+from leap_core.arrays import Floats
 from leap_core.commands import console
 from leap_core.failures import FailureCode, TaskError
 from leap_core.ros import topics
+from leap_tools.bench import bare_loop
 from leap_tools.bench_pilot import Pilot
 from leap_tools.client import Client
 from leap_tools.graph import describe_cell
@@ -27,8 +31,10 @@ from robot_cell.hardware.ur_link import CYCLE
 
 _SPEED = 0.09  # m/s, just under the limit, so that trajectory time keeps to the clock
 _BRAKING, _STILL = 0.9, 0.05  # of that speed
-_TRIALS = 3
-_WATCH_TIME = 1.5  # s
+_TRIALS, _ATTEMPTS = 3, 8  # of each cut
+_CRUISE_TIME, _WATCH_TIME = 0.15, 1.0  # s before and after a cut
+_MOST_STOPS = 50
+_TOO_BUSY = TaskError(FailureCode.NOT_READY, "This machine is too busy to keep the arm moving.")
 
 
 def measure() -> dict[str, Any]:
@@ -67,21 +73,30 @@ def _periods(pilot: Pilot) -> dict[str, Any]:
     node, images = pilot.client.node, list[float]()
     for topic in (topics.SCENE_COLOUR, topics.SCENE_DEPTH, topics.WRIST_COLOUR):
         node.subscribe(topic, lambda _: images.append(time.monotonic()))
-    stops = -1
-    while int(pilot.details["servo"].get("periods", 0)) < PERIODS_KEPT:
-        if stops < 0 or pilot.arm.stop:
-            _get_going(pilot)
-            stops += 1
-        pilot.fresh(0.2)
+    _get_going(pilot)
+    stops = 0
+    # Meanwhile a process that only sleeps shows the best that this machine's scheduler allows.
+    with get_context("spawn").Pool(1) as pool:
+        floor = pool.apply_async(bare_loop, (PERIODS_KEPT, CYCLE))
+        while not floor.ready() or int(pilot.details["servo"].get("periods", 0)) < PERIODS_KEPT:
+            if pilot.fresh(0.2).stop:
+                if (stops := stops + 1) > _MOST_STOPS:
+                    raise _TOO_BUSY
+                _get_going(pilot)
     servo, ticks = pilot.details["servo"], list[float]()
     timer = node.create_timer(CYCLE, lambda: ticks.append(time.monotonic()))
     pilot.fresh(PERIODS_KEPT * CYCLE)
     node.destroy_timer(timer)
     return {key: float(value) for key, value in servo.items() if key.startswith("period_")} | {
-        "baseline_period_p99_ms": round(1000 * float(np.percentile(np.diff(ticks), 99)), 3),
+        "baseline_period_p99_ms": _p99_ms(ticks),
+        "bare_loop_period_p99_ms": _p99_ms(floor.get()),
         "images_per_second": round(len(images) / (images[-1] - images[0]), 1),
         "unasked_stops": stops,
     }
+
+
+def _p99_ms(ticks: list[float]) -> float:
+    return round(1000 * float(np.percentile(np.diff(ticks), 99)), 3)
 
 
 def _stops(pilot: Pilot, nodes: Nodes, robot_ip: str) -> dict[str, Any]:
@@ -116,10 +131,13 @@ def _stops(pilot: Pilot, nodes: Nodes, robot_ip: str) -> dict[str, Any]:
     witness = RTDEReceiveInterface(robot_ip, 1 / CYCLE, ["actual_q", "actual_qd"], rt_priority=-1)
     times: dict[str, list[tuple[float, float]]] = {name: [] for name in cuts}
     try:
-        for name, cut in list(cuts.items()) * _TRIALS:
+        for name, cut in list(cuts.items()) * _ATTEMPTS:
+            if len(times[name]) == _TRIALS:
+                continue
             _get_going(pilot)
             try:
-                times[name].append(_watch(witness, cut))
+                if trial := _watch(witness, cut):
+                    times[name].append(trial)
             finally:
                 pilot.path = None
                 with suppress(ProcessLookupError):
@@ -129,25 +147,40 @@ def _stops(pilot: Pilot, nodes: Nodes, robot_ip: str) -> dict[str, Any]:
             pilot.fresh(0.1)
     finally:
         witness.disconnect()
+    if not all(times.values()):
+        raise _TOO_BUSY
     worst = {name: np.round(1000 * np.max(trials, axis=0), 1) for name, trials in times.items()}
     return {
         "stop_ms": max(float(braking) for braking, _ in worst.values()),
+        "stop_trials": sum(map(len, times.values())),
         "standstill_ms": max(float(still) for _, still in worst.values()),
         "stop_ms_by_cause": {name: float(braking) for name, (braking, _) in worst.items()},
     }
 
 
-def _watch(witness: Any, cut: Callable[[], float]) -> tuple[float, float]:
-    """How long after the cut the tool's measured speed fell for good, and how long until rest."""
-    moment, samples = cut(), []
-    while time.time() < moment + _WATCH_TIME:
-        frames = kinematics.link_frames(np.array(witness.getActualQ()), kinematics.DEFAULT_TOOL)
-        velocity = kinematics.jacobian(frames)[:3] @ witness.getActualQd()
-        samples.append((time.time() - moment, np.linalg.norm(velocity) / _SPEED))
-        time.sleep(CYCLE)
-    stamps, speeds = np.array(samples).T
+def _watch(witness: Any, cut: Callable[[], float]) -> tuple[float, float] | None:
+    """How long after the cut the tool's measured speed fell for good, and how long until rest.
+
+    None if the arm was not under way when it was cut off, as that would flatter the result.
+    """
+    cruise = np.median(_sample_speed(witness, time.time() + _CRUISE_TIME)[1])
+    moment = cut()
+    stamps, speeds = _sample_speed(witness, moment + _WATCH_TIME)
+    if cruise < _SPEED / 2 or speeds.max() < _BRAKING * cruise:
+        return None
     braking, still = (
-        stamps[min(np.flatnonzero(speeds >= share).max(initial=-1) + 1, len(stamps) - 1)]
+        stamps[min(np.flatnonzero(speeds >= share * cruise)[-1] + 1, len(stamps) - 1)] - moment
         for share in (_BRAKING, _STILL)
     )
-    return max(0.0, braking), max(0.0, still)
+    return (braking, still) if braking > 0 else None
+
+
+def _sample_speed(witness: Any, until: float) -> Floats:
+    """Times in the first row, and the tool's speed in the second."""
+    samples: list[tuple[float, float]] = []
+    while not samples or time.time() < until:
+        frames = kinematics.link_frames(np.array(witness.getActualQ()), kinematics.DEFAULT_TOOL)
+        velocity = kinematics.jacobian(frames)[:3] @ witness.getActualQd()
+        samples.append((time.time(), math.hypot(*velocity)))
+        time.sleep(CYCLE)
+    return np.array(samples).T

@@ -5,7 +5,7 @@ import numpy as np
 
 from leap_core.arrays import Floats, Pose
 from robot_cell.kinematics import DH_A, DH_D, link_frames
-from robot_cell.limits import Limits
+from robot_cell.limits import WORKSPACE_INSET, Limits
 
 _TOOL_FRAME = 7
 # Each part's frame in `link_frames`, the two ends of its axis there, and its radius.
@@ -17,8 +17,8 @@ _PARTS = {
     "first wrist joint": (4, (0, -DH_D[3] - 0.02, 0), (0, 0, 0), 0.045),
     "second wrist joint": (4, (0, 0, -0.03), (0, 0, DH_D[4]), 0.045),
     "third wrist joint": (6, (0, 0, -0.13), (0, 0, -0.02), 0.045),
-    "gripper": (6, (0, 0, 0.0), (0, 0, 0.06), 0.044),
-    "knuckles": (_TOOL_FRAME, (-0.048, 0, -0.07), (0.048, 0, -0.07), 0.03),
+    "gripper": (6, (0, 0, 0.0), (0, 0, 0.06), 0.047),
+    "knuckles": (_TOOL_FRAME, (-0.045, 0, -0.075), (0.045, 0, -0.075), 0.036),
     "fingers": (_TOOL_FRAME, (-0.045, 0, -0.012), (0.045, 0, -0.012), 0.012),
 }
 _NAMES = (*_PARTS, "wrist camera")
@@ -29,7 +29,7 @@ _MEETINGS = {
     "upper arm": _NAMES[_NAMES.index("first wrist joint") :],
     "elbow": _HAND,
     "forearm": ("third wrist joint", *_HAND),
-    "first wrist joint": ("wrist camera",),
+    "first wrist joint": _HAND[1:],
 }
 _PAIRS = np.array(
     [(_NAMES.index(a), _NAMES.index(b)) for a, others in _MEETINGS.items() for b in others]
@@ -37,7 +37,7 @@ _PAIRS = np.array(
 # How far any part moves for each radian of each joint, at most, m.
 _LEVERS = np.array([1.15, 1.15, 0.75, 0.35, 0.3, 0.15])
 _STEP = 0.01  # m that any part moves between two checked configurations
-_WORKSPACE_TOLERANCE = 0.001  # m: a joint-space segment bows between two poses on the boundary
+_BOW = 0.001  # m of the inset that a segment between two poses on its edge may use
 _SHOULDER_LEVER = 0.5  # m: turns the singularity limit into the wrist's distance from the base
 _CLEAR, _WORKSPACE, _SINGULAR, _TABLE, _FIXTURE, _ITSELF = range(6)
 
@@ -47,6 +47,7 @@ class Clearance:
         camera = _TOOL_FRAME, limits.camera_centre, limits.camera_centre, limits.camera_radius
         parts = np.array([(i, *a, *b, radius) for i, a, b, radius in (*_PARTS.values(), camera)])
         workspace = np.array([limits.workspace_min, limits.workspace_max])
+        workspace += (WORKSPACE_INSET - _BOW) * np.array([[1], [-1]])
         fixtures = np.array(limits.fixtures, dtype=float).reshape(-1, 2, 3)
         margins = limits.singularity, limits.table_height, limits.clearance
         self._cell = tool, parts, workspace, fixtures, margins
@@ -82,7 +83,7 @@ def _sweep(
         frames = link_frames(joints, tool)
         for k in range(3):
             outside = max(workspace[0, k] - frames[7, k, 3], frames[7, k, 3] - workspace[1, k])
-            if outside > _WORKSPACE_TOLERANCE:
+            if outside > 0:
                 return _WORKSPACE, 0, 0
         # The Jacobian's determinant is the product of these three.
         reach = frames[5, 0, 3] * frames[1, 0, 0] + frames[5, 1, 3] * frames[1, 1, 0]

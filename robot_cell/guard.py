@@ -9,7 +9,7 @@ from leap_core.failures import FailureCode, TaskError
 from leap_core.values import Chunk
 from robot_cell import kinematics
 from robot_cell.clearance import Clearance
-from robot_cell.limits import Limits
+from robot_cell.limits import WORKSPACE_INSET, Limits
 
 MAX_WAYPOINTS = 200
 MAX_PERIOD = 1.0  # s
@@ -30,8 +30,8 @@ class Guard:
     def __init__(self, limits: Limits, tool: Pose) -> None:
         self._limits = limits
         self._tool = tool
-        self._low = np.array(limits.workspace_min)
-        self._high = np.array(limits.workspace_max)
+        self._low = np.array(limits.workspace_min) + WORKSPACE_INSET
+        self._high = np.array(limits.workspace_max) - WORKSPACE_INSET
         self._joint_min = np.array(limits.joint_min)
         self._joint_max = np.array(limits.joint_max)
         self._clearance = Clearance(limits, tool)

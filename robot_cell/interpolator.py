@@ -8,7 +8,7 @@ import numpy as np
 
 from leap_core.arrays import Floats, Pose
 from robot_cell import kinematics
-from robot_cell.limits import Limits
+from robot_cell.limits import SPEED_HEADROOM, Limits
 
 
 class Waypoint(NamedTuple):
@@ -86,8 +86,8 @@ class Interpolator:
         remaining = goal.time - self.time
         duration = max(
             remaining,
-            math.hypot(*twist[:3]) / limits.tool_speed,
-            math.hypot(*twist[3:]) / limits.tool_turn_rate,
+            SPEED_HEADROOM * math.hypot(*twist[:3]) / limits.tool_speed,
+            SPEED_HEADROOM * math.hypot(*twist[3:]) / limits.tool_turn_rate,
             np.abs(change).max() / limits.joint_speed,
         )
         share = min(1.0, self._cycle * speed_scale / duration)

@@ -11,14 +11,19 @@ Six = tuple[float, float, float, float, float, float]
 # The UR5e's own range, less 0.1 rad. Its elbow turns half as far as the other joints.
 _JOINT_RANGE = tuple(turn - 0.1 for turn in (tau, tau, pi, tau, tau, tau))
 
+# Smoothing averages joint angles, which lets the tool swing a little wider and faster than its
+# reference. The reference therefore keeps this far inside the workspace and the tool's speeds.
+WORKSPACE_INSET = 0.003  # m
+SPEED_HEADROOM = 1.02
+
 
 class Limits(Strict):
     """The defaults suit the simulated cell."""
 
-    workspace_min: Vector = Field((0.15, -0.6, 0.008), description="Tool's lowest x, y, z, m")
-    workspace_max: Vector = Field((0.85, 0.6, 0.6), description="Tool's highest x, y, z, m")
-    tool_speed: float = Field(0.35, gt=0, le=1, description="m/s")
-    tool_turn_rate: float = Field(1.2, gt=0, le=3, description="rad/s")
+    workspace_min: Vector = Field((0.147, -0.603, 0.005), description="Tool's lowest x, y, z, m")
+    workspace_max: Vector = Field((0.853, 0.603, 0.603), description="Tool's highest x, y, z, m")
+    tool_speed: float = Field(0.357, gt=0, le=1, description="m/s")
+    tool_turn_rate: float = Field(1.224, gt=0, le=3, description="rad/s")
     joint_speed: float = Field(1.2, gt=0, le=3.1, description="rad/s")
     joint_acceleration: float = Field(15.0, ge=1, le=40, description="rad/s²")
     joint_jerk: float = Field(600.0, ge=20, le=5000, description="rad/s³")

@@ -13,6 +13,7 @@ _POLL_PERIOD = 0.02  # s
 _RETRY_PERIOD = 0.2  # s
 _ACTIVATION_TIME = 8.0  # s
 _OPEN, _CLOSED = 0, 255
+_CONFIRM = "Reset once more to confirm."
 
 
 class Fingers(NamedTuple):
@@ -27,7 +28,7 @@ class Gripper:
         self._settings = settings
         self._news = threading.Condition()
         self._wanted: int | None = None
-        self._activating = False
+        self._activating = self._warned = False
         self._registers: robotiq.Registers | None = None
         self._heard = time.monotonic()
         self._trouble = "The gripper has not answered yet."
@@ -47,10 +48,16 @@ class Gripper:
         self._wanted = None if closing is None or self.trouble else (_OPEN, _CLOSED)[closing]
 
     def recover(self) -> None:
-        """Activate it if nothing less will do. Raises if it is still not ready."""
+        """Activate it if nothing less will do. Raises if it is still not ready.
+
+        Activation drops whatever it holds, so the first call only warns.
+        """
         with self._news:
             registers = self._registers
             if registers and registers.trouble and registers.fault != robotiq.TOO_HOT:
+                if not self._warned:
+                    self._warned = True
+                    raise TaskError(FailureCode.HARDWARE_FAULT, f"{self.trouble} {_CONFIRM}")
                 self._activating = True
                 self._news.wait_for(lambda: not self.trouble, _ACTIVATION_TIME)
                 self._activating = False
@@ -63,13 +70,16 @@ class Gripper:
 
     def _run(self) -> None:
         while not self._ending.is_set():
-            try:
-                with closing(robotiq.connect(self._robot_ip, self._settings)) as transport:
-                    self._talk(transport)
-            except OSError as error:
-                self._trouble = str(robotiq.unreachable(self._settings, error))
-                self._registers = self._wanted = None
-                self._ending.wait(_RETRY_PERIOD)
+            self._connect()
+            self._ending.wait(_RETRY_PERIOD)
+
+    def _connect(self) -> None:
+        try:
+            with closing(robotiq.connect(self._robot_ip, self._settings)) as transport:
+                self._talk(transport)
+        except OSError as error:
+            self._trouble = str(robotiq.unreachable(self._settings, error))
+            self._registers = self._wanted = None
 
     def _talk(self, transport: robotiq.Transport) -> None:
         sent = None
@@ -98,4 +108,5 @@ class Gripper:
         with self._news:
             self._registers, self._heard = registers, time.monotonic()
             self._trouble = str(registers.trouble or "")
+            self._warned &= bool(self._trouble)
             self._news.notify_all()

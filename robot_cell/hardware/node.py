@@ -45,14 +45,14 @@ class UrArmNode(ArmNode):
             self.publish_cell(cell.cell_id, cell.scene_camera, cell.wrist_camera)
             centre = transform(cell.wrist_camera, _BEHIND_THE_LENS).tolist()
             self.limits = self.limits.model_copy(update={"camera_centre": tuple(centre)})
-        self.problem = "The arm is starting."
+        self.problem = self._logged = "The arm is starting."
         self._periods: deque[float] = deque(maxlen=PERIODS_KEPT)
-        self._logged = ""
         self._statuses = self.publisher(topics.DIAGNOSTICS)
         self._gripper = Gripper(self._settings.robot_ip, gripper)
         self._servo = ServoClient(
             self._settings, self.limits, self.supervisor_timeout, self._on_report
         )
+        self._servo.watch()
         self.create_service(SetBool, topics.FREEDRIVE, self._on_freedrive)
         self.every(min(0.1, self.supervisor_timeout / 4), self._watch)
         self.every(0.5, self._publish_details)
@@ -70,11 +70,7 @@ class UrArmNode(ArmNode):
     def reset(self) -> None:
         self._servo.reset()
         if not self._settings.dry_run:
-            try:
-                self._gripper.recover()
-            except TaskError as error:
-                self.stop(error)
-                raise
+            self._gripper.recover()
 
     def close(self) -> None:
         self._servo.close()
@@ -83,13 +79,16 @@ class UrArmNode(ArmNode):
     def _on_report(self, report: Report) -> None:
         self._gripper.command(report.grip)
         self._periods.extend(report.periods)
-        fingers = self._gripper.fingers
+        fingers, stop = self._gripper.fingers, report.state.stop
+        # An idle arm shows a gripper's fault while it lasts; a working one latches it.
+        if not stop and (stop := self._gripper_fault()) and report.state.task_id:
+            self.stop(stop)
         state = replace(
             report.state,
             gripper_opening=fingers.opening,
             gripper_closing=fingers.closing if report.grip is None else report.grip,
             holding=fingers.holding,
-            stop=report.state.stop or self._gripper_fault(),
+            stop=stop,
         )
         self.publish_state(state)
 
@@ -100,10 +99,8 @@ class UrArmNode(ArmNode):
     def _watch(self) -> None:
         self._servo.beat()
         report = self._servo.last
-        if report and not report.state.stop and (fault := self._gripper_fault()):
-            self.stop(fault)
         self.problem = self._find_problem(report)
-        news = self.problem or (str(report.state.stop or "") if report else "")
+        news = self.problem or str((report and (report.state.stop or self._gripper_fault())) or "")
         if news and news != self._logged:
             self.get_logger().warning(news)
         self._logged = news
@@ -115,7 +112,7 @@ class UrArmNode(ArmNode):
         if report.freedrive:
             return f"Freedrive is on; the service {topics.FREEDRIVE} ends it."
         if self._calibration is None:
-            return "The cell is not calibrated. Run `leap calibrate`, and give its file as calibration."
+            return "The cell is not calibrated. Run `leap calibrate`, then pass its calibration."
         return ""
 
     def _publish_details(self) -> None:

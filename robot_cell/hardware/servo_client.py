@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +17,7 @@ from robot_cell.limits import Limits
 _ANSWER_TIMEOUT = 13.0  # s, just over the process's own deadline
 _START_TIMEOUT = 180.0  # s; the first start compiles the kinematics
 _TICK = 0.1  # s
+_GONE = "The servo process ended or hung."
 
 
 class ServoClient:
@@ -47,6 +49,9 @@ class ServoClient:
         self.absence: TaskError | None = TaskError(FailureCode.NOT_READY, "The arm is starting.")
         self._child = self._start(None)
         self._thread = threading.Thread(target=self._keep, daemon=True)
+
+    def watch(self) -> None:
+        """Begin to hand on reports."""
         self._thread.start()
 
     @property
@@ -117,16 +122,16 @@ class ServoClient:
         return self._answer.get("number") == self._asked
 
     def _keep(self) -> None:
-        while not self._ending.is_set():
-            try:
+        while True:
+            with suppress(EOFError):
                 self._listen()
-            except EOFError:
-                text = "The servo process ended or hung."
-                lost = self.absence if self.last and self.absence else None
-                self._miss(lost or TaskError(FailureCode.HARDWARE_FAULT, text))
-                self._child.end(grace=0.0)
-                if not self._ending.wait(_TICK):
-                    self._child = self._start(self.last.state.stop if self.last else self.absence)
+                return
+            reason = self.last and self.absence
+            self._miss(reason or TaskError(FailureCode.HARDWARE_FAULT, _GONE))
+            self._child.end(grace=0.0)
+            if self._ending.wait(_TICK):
+                return
+            self._child = self._start(self.last.state.stop if self.last else self.absence)
 
     def _listen(self) -> None:
         silence = 0.0

@@ -88,7 +88,7 @@ class SimCellNode(ArmNode):
             self._next_frame()
 
     def _next_frame(self) -> None:
-        """Physics stands still between tasks, so a run does not depend on how long planning took."""
+        """Physics stands still between tasks, so planning time does not change a run."""
         controller = self._cell.controller
         running = controller.task_id or controller.moving
         for _ in range(_FRAME_STEPS):
