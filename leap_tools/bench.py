@@ -7,7 +7,12 @@ from typing import Any
 
 from leap_core.failures import InputError
 
-BENCHMARKS = {"grounding": "leap_tools.bench_grounding", "servo": "leap_tools.bench_servo"}
+BENCHMARKS = {
+    "cutie": "leap_tools.bench_cutie",
+    "grounding": "leap_tools.bench_grounding",
+    "servo": "leap_tools.bench_servo",
+    "tracker": "leap_tools.bench_tracker",
+}
 
 
 def run_benchmark(name: str, **options: Any) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Changes to Cutie's network that leave its function alone and make it quicker."""
 
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import torch
@@ -32,8 +33,7 @@ def tune(network: Any, device: torch.device, *, half: bool) -> Any:
 def _fold_batch_norms(network: nn.Module) -> None:
     """In Cutie's ResNets each normalisation is declared right after its convolution."""
     for parent in list(network.modules()):
-        children = list(parent.named_children())
-        for (name, layer), (next_name, norm) in zip(children, children[1:], strict=False):
+        for (name, layer), (next_name, norm) in pairwise(list(parent.named_children())):
             if isinstance(layer, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
                 setattr(parent, name, fuse_conv_bn_eval(layer, norm))
                 setattr(parent, next_name, nn.Identity())
