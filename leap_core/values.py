@@ -10,6 +10,7 @@ from leap_core.failures import TaskError
 from leap_core.geometry import Camera
 
 DEPTH_UNIT = 0.00025  # m, the L515's
+LOST_BELOW = 0.3  # a track's confidence
 
 
 @dataclass(frozen=True, eq=False)

@@ -98,13 +98,18 @@ class Client:
             reason = status.message if status else "no supervisor answers; is `leap up` running?"
             raise TaskError(error.code, f"The graph is not ready: {reason}") from None
 
-    def next_message(self, topic: Topic, wanted: Callable[[Any], bool] = lambda _: True) -> Any:
+    def next_message(
+        self,
+        topic: Topic,
+        wanted: Callable[[Any], bool] = lambda _: True,
+        timeout: float = _CALL_TIMEOUT,
+    ) -> Any:
         heard: list[Any] = []
         subscription = self.node.create_subscription(
             topic.type, topic.name, lambda m: heard.append(m) if wanted(m) else None, topic.qos
         )
         try:
-            self.wait(lambda: heard, _CALL_TIMEOUT, topic.name)
+            self.wait(lambda: heard, timeout, topic.name)
         finally:
             self.node.destroy_subscription(subscription)
         return heard[0]

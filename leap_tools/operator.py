@@ -3,11 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from PIL import Image
-
 from leap_core.commands import console
 from leap_core.failures import FailureCode, TaskError
-from leap_core.files import atomic_path
+from leap_core.pictures import write_picture
 from leap_core.ros import convert, topics
 from leap_ros.msg import TaskState
 from leap_tools.client import Client
@@ -33,8 +31,7 @@ def do_task(instruction: str, namespace: str) -> dict[str, Any]:
             if feedback.state.phase == TaskState.AWAITING_ACCEPTANCE:
                 path = Path("runs", feedback.state.task_id, "plan.png").resolve()
                 overlay = convert.from_colour(client.next_message(topics.OVERLAY))
-                with atomic_path(path) as scratch:
-                    Image.fromarray(overlay).save(scratch)
+                write_picture(path, overlay)
                 console.print(f"Masks: {path}")
             narrate(feedback)
 

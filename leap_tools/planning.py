@@ -2,24 +2,17 @@
 
 from pathlib import Path
 
-import numpy as np
-from PIL import Image, ImageOps
-
 from leap_core.arrays import Rgb
+from leap_core.pictures import read_picture
 from leap_core.primitives import Primitive
 from leap_planner.blueprint import BlueprintPlanner, BlueprintSettings
 from primitive_assembler.planner import PlannerSettings, PrimitivePlanner
 
 
 def plan_only(instruction: str, image: Path | None) -> tuple[list[str], list[Primitive]]:
-    picture = _demo_scene() if image is None else _read(image)
+    picture = _demo_scene() if image is None else read_picture(image)
     blueprint = BlueprintPlanner(BlueprintSettings()).plan(instruction, picture)
     return blueprint, PrimitivePlanner(PlannerSettings()).plan(blueprint, picture)
-
-
-def _read(path: Path) -> Rgb:
-    with Image.open(path) as image:
-        return np.array(ImageOps.exif_transpose(image).convert("RGB"))
 
 
 def _demo_scene() -> Rgb:

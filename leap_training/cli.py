@@ -17,7 +17,7 @@ Seed = Annotated[int, Option(min=0)]
 @app.command()
 def demonstrate(
     out: Out,
-    episodes: Annotated[int, Option(min=1)] = 420,
+    episodes: Annotated[int, Option(min=1)] = 300,
     seed: Seed = 0,
     workers: Annotated[int, Option(min=1)] = os.cpu_count() or 1,
     as_json: Json = False,

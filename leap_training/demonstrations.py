@@ -1,5 +1,6 @@
 """Records the scripted expert on the six trained tasks, through the controller of live runs."""
 
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from multiprocessing import get_context
@@ -32,7 +33,7 @@ class _ExpertFailedError(Exception):
     pass
 
 
-def training_world(index: int, seed: int) -> World:
+def training_world(index: int, seed: int, *, crowded: bool = False) -> World:
     """The trained tasks in turn, on seeds that evaluation refuses."""
     tasks = list(suite_tasks("trained").values())
     rng = np.random.default_rng([seed, index])
@@ -42,7 +43,9 @@ def training_world(index: int, seed: int) -> World:
         x, y, z, yaw, lean = rng.uniform(*start)
         tool = make_pose((x, y, z), tool_down(yaw, lean))
     return World(
-        tasks[index % len(tasks)], FIRST_TRAINING_SEED + int(rng.integers(2**40)), tool=tool
+        tasks[index % len(tasks)].model_copy(update={"crowded": crowded}),
+        FIRST_TRAINING_SEED + int(rng.integers(2**40)),
+        tool=tool,
     )
 
 
@@ -58,10 +61,8 @@ def record_demonstrations(root: Path, episodes: int, seed: int, workers: int) ->
 
 def _record(root: Path, seed: int, index: int) -> None:
     for attempt in range(_ATTEMPTS):
-        try:
+        with suppress(_ExpertFailedError):
             return _demonstrate(root, index, training_world(index, seed * _ATTEMPTS + attempt))
-        except _ExpertFailedError:
-            continue
     raise RuntimeError(f"the expert failed episode {index} {_ATTEMPTS} times")
 
 

@@ -1,164 +1,148 @@
 """Name to mask: finds each named thing in the scene camera's picture, or says why not."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
+from typing import Literal, Protocol
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 from scipy import ndimage
 
-from leap_core import regions
-from leap_core.arrays import Floats, Mask, Points
+from leap_core.arrays import Mask
+from leap_core.chat import Chat, LocalChat, ServerChat
+from leap_core.failures import InputError
 from leap_core.files import Strict
 from leap_core.values import Frame
+from mask_tracker import shapes
 from mask_tracker.gallery import SHIPPED_GALLERY, Gallery, PatchEncoder
-from mask_tracker.names import Name, not_found, read_name, share_of_colour
-from mask_tracker.segmenter import Segmenter
+from mask_tracker.names import Name, not_found, read_name, share_of_colour, split_beside
+from mask_tracker.qwen import Family, find_boxes
+from mask_tracker.segmenter import Box, Evidence, Segmenter
 from mask_tracker.tracker import Sighting
 
-Evidence = NDArray[np.float32]
 _SURE = 0.75  # the best patch of a real find is at least this probable
+_PURE = 0.62  # and so is its whole mask on average; a look-alike's is patchy
 _RIVAL_SIZE = 0.25  # a find this small beside the largest is a stray patch or a sliver
 _COLOUR_SHARE = 0.25
-_MIN_POINTS = 30
-_GAP = 0.012  # m of empty space that separates a thing from what its mask leaked onto
-_FLATNESS = 0.0035  # m above its support at which a thing begins
-_BESIDE = 0.08  # m from a thing's edge to the middle of a spot beside it
+
+Matches = tuple[Name, list[Mask]]
 
 
 class GrounderSettings(Strict):
-    gallery: str = Field(
-        default="", description="Gallery of known things; empty for the shipped one"
+    finder: Literal["gallery"] | Family = Field(
+        default="gallery", description="What finds names: gallery, qwen2.5-vl or qwen3-vl"
     )
+    gallery: str = Field(default="", description="Gallery of known things; empty for the shipped")
+    finder_model: str = Field(default="", description="The Qwen model's name or folder")
+    finder_url: str = Field(
+        default="", description="An OpenAI-compatible server's /v1; empty runs Qwen in this process"
+    )
+    finder_timeout: float = Field(default=30.0, gt=0, le=600, description="For each name, s")
     segmenter: str = Field(
-        default="facebook/sam2.1-hiera-tiny", description="SAM 2.1 model or folder"
+        default="facebook/sam2.1-hiera-tiny", description="SAM or SAM 2.1 model or folder"
     )
     segmenter_size: int = Field(
-        default=256,
-        ge=256,
-        le=1024,
-        multiple_of=256,
-        description="Side of the crop that SAM sees, px",
+        default=256, ge=256, le=1024, multiple_of=256, description="Side of SAM 2.1's crop, px"
     )
 
 
-@dataclass(frozen=True, eq=False)
-class _Candidate:
-    label: str
-    evidence: Evidence
+class _Finder(Protocol):
+    def __call__(self, texts: Sequence[str], frame: Frame) -> Iterator[Matches]:
+        """For each name, what is left to decide about it and the masks that it could mean."""
+
+
+class _GalleryFinder:
+    def __init__(self, path: Path, segmenter: Segmenter) -> None:
+        self._gallery = Gallery.load(path)
+        self._encode = PatchEncoder(self._gallery.encoder)
+        self._segmenter = segmenter
+        self._look = lru_cache(maxsize=1)(lambda f: self._gallery.evidence(self._encode(f.rgb)))
+
+    def __call__(self, texts: Sequence[str], frame: Frame) -> Iterator[Matches]:
+        names = [read_name(text, self._gallery.labels) for text in texts]
+        evidence = self._look(frame)
+        size = frame.camera.width, frame.camera.height
+        for name in names:
+            blobs = [blob for label in name.labels for blob in _blobs(evidence[label])]
+            least = _RIVAL_SIZE * max((blob.sum() for blob in blobs), default=0.0)
+            large = [np.asarray(cv2.resize(b, size), np.float32) for b in blobs if b.sum() >= least]
+            masks = [(self._segmenter.from_evidence(frame.rgb, blob), blob) for blob in large]
+            yield name, [mask for mask, blob in masks if blob[mask].sum() > _PURE * mask.sum()]
+
+
+def _blobs(evidence: Evidence) -> list[Evidence]:
+    components, count = ndimage.label(evidence > 0.5, np.ones((3, 3)))
+    blobs = (evidence * ndimage.binary_dilation(components == i + 1) for i in range(count))
+    return [blob for blob in blobs if blob.max() > _SURE]
+
+
+class _QwenFinder:
+    def __init__(self, chat: Chat, family: Family, segmenter: Segmenter) -> None:
+        self._chat = chat
+        self._family = family
+        self._segmenter = segmenter
+
+    def __call__(self, texts: Sequence[str], frame: Frame) -> Iterator[Matches]:
+        for beside, thing in map(split_beside, texts):
+            boxes = find_boxes(self._chat, self._family, thing, frame.rgb)
+            masks = [self._segmenter.from_box(frame.rgb, box) for box in boxes]
+            yield Name((thing,), beside=beside), masks
 
 
 class Grounder:
     def __init__(self, settings: GrounderSettings) -> None:
-        self._gallery = Gallery.load(Path(settings.gallery or SHIPPED_GALLERY))
-        self._encode = PatchEncoder(self._gallery.encoder)
-        self._segment = Segmenter(settings.segmenter, settings.segmenter_size)
+        self._segmenter = Segmenter(settings.segmenter, settings.segmenter_size)
+        self._finder: _Finder
+        if settings.finder == "gallery":
+            self._finder = _GalleryFinder(
+                Path(settings.gallery or SHIPPED_GALLERY), self._segmenter
+            )
+            return
+        url, model, timeout = settings.finder_url, settings.finder_model, settings.finder_timeout
+        if not model:
+            raise InputError(f"the finder {settings.finder} needs a finder_model")
+        chat = ServerChat(url, model, timeout) if url else LocalChat(model, timeout)
+        self._finder = _QwenFinder(chat, settings.finder, self._segmenter)
 
-    def find(self, names: Sequence[str], frame: Frame) -> list[Sighting]:
-        """One sighting for each name. Raises `TaskError` if one is absent or ambiguous."""
-        readings = [read_name(name, self._gallery.labels) for name in names]
-        evidence = self._gallery.evidence(self._encode(frame.rgb))
-        pairs = zip(names, readings, strict=True)
-        return [self._find(text, name, evidence, frame) for text, name in pairs]
+    def find(
+        self, names: Sequence[str], frame: Frame, chosen: Mapping[str, Box] | None = None
+    ) -> list[Sighting]:
+        """One sighting for each name. Raises `TaskError` if one is absent or ambiguous.
 
-    def _find(self, text: str, name: Name, evidence: dict[str, Evidence], frame: Frame) -> Sighting:
-        candidates = _candidates(name, evidence, frame)
-        masks = [_solid(self._segment(frame.rgb, item.evidence), frame) for item in candidates]
-        found = [
-            (item.label, mask)
-            for item, mask in zip(candidates, masks, strict=True)
-            if len(frame.points(mask)) >= _MIN_POINTS
-            and (not name.colour or share_of_colour(frame.rgb[mask], name.colour) > _COLOUR_SHARE)
-        ]
-        if not found:
-            raise not_found(text, "the scene camera does not see one")
-        if name.which:
-            side = _direction(name.which, frame)
-            found = [max(found, key=lambda item: frame.points(item[1]).mean(axis=0) @ side)]
-        if len(found) > 1:
-            labels = " and ".join(f"a {label}" for label, _ in found)
-            raise not_found(text, f"I see {labels}, so say which, by its colour or its side")
-        mask = found[0][1]
-        if name.half:
-            mask = _half(mask, _direction(name.half, frame), frame)
-        if name.beside:
-            spot = _spot_beside(frame.points(mask), _direction(name.beside, frame))
-            return _free_spot(text, spot, frame)
-        return Sighting(text, frame.points(mask), frame.rgb[mask])
+        `chosen` holds the clicks and boxes with which the user has settled some of the names.
+        """
+        matches: dict[str, Matches] = {
+            text: (Name((text,)), [self._segmenter.from_box(frame.rgb, box)])
+            for text, box in (chosen or {}).items()
+            if text in names
+        }
+        if sought := [text for text in names if text not in matches]:
+            matches.update(zip(sought, self._finder(sought, frame), strict=True))
+        return [_choose(text, *matches[text], frame) for text in names]
 
 
-def _candidates(name: Name, evidence: dict[str, Evidence], frame: Frame) -> list[_Candidate]:
-    blobs = []
-    for label in name.labels:
-        components, count = ndimage.label(evidence[label] > 0.5, np.ones((3, 3)))
-        for index in range(1, count + 1):
-            blob = evidence[label] * ndimage.binary_dilation(components == index)
-            if blob.max() > _SURE:
-                blobs.append((label, blob))
-    largest = max((blob.sum() for _, blob in blobs), default=0.0)
-    size = frame.camera.width, frame.camera.height
-    return [
-        _Candidate(label, np.asarray(cv2.resize(blob, size), dtype=np.float32))
-        for label, blob in blobs
-        if blob.sum() >= _RIVAL_SIZE * largest
+def _choose(text: str, name: Name, masks: list[Mask], frame: Frame) -> Sighting:
+    found = [
+        mask
+        for mask in (shapes.solid(mask, frame) for mask in masks)
+        if mask.sum() >= shapes.MIN_POINTS
+        and (not name.colour or share_of_colour(frame.rgb[mask], name.colour) > _COLOUR_SHARE)
     ]
-
-
-def _solid(mask: Mask, frame: Frame) -> Mask:
-    """The mask's largest connected piece in space, less the rim where depth is of the background."""
-    core = cv2.erode(mask.astype(np.uint8), np.ones((3, 3), np.uint8)).astype(bool)
-    core &= False if frame.depth is None else frame.depth > 0
-    points = frame.points(core)
-    if len(points) < _MIN_POINTS:
-        return core
-    near = np.abs(points - np.median(points, axis=0)).max(axis=1) < 0.5
-    near &= points[:, 2] > _support_height(mask, frame) + _FLATNESS
-    core[core], points = near, points[near]
-    cells = tuple(((points - points.min(axis=0, initial=9.0)) / _GAP).astype(int).T)
-    grid = np.zeros(np.max(cells, axis=1, initial=0) + 1, dtype=bool)
-    grid[cells] = True
-    pieces = ndimage.label(grid, np.ones((3, 3, 3)))[0][cells]
-    # The far wall of a cup is apart from the near one, and as much the cup as it.
-    core[core] = np.bincount(pieces)[pieces] > 0.1 * len(pieces)
-    return core
-
-
-def _support_height(mask: Mask, frame: Frame) -> float:
-    """The height of what the thing stands on: the lowest level that is plentiful around it."""
-    around = cv2.dilate(mask.astype(np.uint8), np.ones((21, 21), np.uint8)).astype(bool) & ~mask
-    heights = frame.points(around)[:, 2]
-    return float(np.percentile(heights, 25)) if len(heights) else -np.inf
-
-
-def _direction(side: str, frame: Frame) -> Floats:
-    """The level unit vector towards a side of the picture."""
-    right = frame.camera.pose[:3, 0] * (1, 1, 0)
-    right = right / np.linalg.norm(right)
-    back = np.cross((0, 0, 1), right)
-    return {"left": -right, "right": right, "back": back, "front": -back}[side]
-
-
-def _half(mask: Mask, direction: Floats, frame: Frame) -> Mask:
-    """Cuts along the thing's own sides, since it rarely stands square to the camera."""
-    points = frame.points(mask)
-    corners = cv2.boxPoints(cv2.minAreaRect(points[:, :2].astype(np.float32)))
-    axis = max(np.roll(corners, 1, axis=0) - corners, key=lambda edge: edge @ direction[:2])
-    half = mask.copy()
-    half[mask] = (points[:, :2] - corners.mean(axis=0)) @ axis > 0
-    return half
-
-
-def _spot_beside(points: Points, direction: Floats) -> Floats:
-    middle = regions.centre(points)
-    return middle + direction * float(((points - middle) @ direction).max() + _BESIDE)
-
-
-def _free_spot(text: str, spot: Floats, frame: Frame) -> Sighting:
-    everything = frame.points(np.ones(frame.rgb.shape[:2], dtype=bool))
-    heights = everything[np.linalg.norm(everything[:, :2] - spot[:2], axis=1) < 0.06, 2]
-    if len(heights) < _MIN_POINTS or np.ptp(np.percentile(heights, (1, 99))) > 0.01:
+    if not found:
+        raise not_found(text, "the scene camera does not see one")
+    if name.which:
+        side = shapes.direction(name.which, frame)
+        found = [max(found, key=lambda mask: frame.points(mask).mean(axis=0) @ side)]
+    if len(found) > 1:
+        raise not_found(text, f"I see {len(found)}, so say which, or show me with `leap point`")
+    mask = found[0]
+    if name.half:
+        mask = shapes.half(mask, shapes.direction(name.half, frame), frame)
+    if not name.beside:
+        return Sighting(text, frame.points(mask), frame.rgb[mask])
+    spot = shapes.free_spot(frame.points(mask), shapes.direction(name.beside, frame), frame)
+    if spot is None:
         raise not_found(text, "the camera sees no free, level spot there")
-    return Sighting(text, regions.disc(np.append(spot[:2], np.median(heights))), None)
+    return Sighting(text, spot, None)

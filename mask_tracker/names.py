@@ -56,21 +56,27 @@ class Name:
     beside: str = ""  # the side of the thing on which the meant free spot lies
 
 
+def split_beside(text: str) -> tuple[str, str]:
+    """The side and the thing of a spot such as "right of the plate"; else "" and the text."""
+    match = re.match(rf"(?:the )?(?:({'|'.join(SIDES)}) of|behind) (.*)", text.casefold())
+    return (match[1] or "back", match[2]) if match else ("", text)
+
+
+def is_relative(text: str) -> bool:
+    """Whether the name picks a thing by where it stands, so that a move changes its meaning."""
+    words = {_SYNONYMS.get(word, word) for word in re.findall(r"\w+", text.casefold())}
+    return not words.isdisjoint((*SIDES, "behind")) and words.isdisjoint({*_PARTS, _DIVIDED})
+
+
 def read_name(text: str, known: Collection[str]) -> Name:
     """Raise `TaskError` rather than ignore a word that could single out another object."""
+    beside, thing = split_beside(text)
     taught = {word for label in known for word in label.split()}
     words = [
         word if word in taught else _SYNONYMS.get(word, word)
-        for word in re.findall(r"\w+", text.casefold())
+        for word in re.findall(r"\w+", thing.casefold())
         if word in taught or word not in _FILLERS | _DESCRIPTIONS
     ]
-    if words[:2] == ["top", "of"]:
-        words = words[2:]
-    beside = ""
-    if words[:1] == ["behind"]:
-        beside, words = "back", words[1:]
-    elif words[1:2] == ["of"] and words[0] in SIDES:
-        beside, words = words[0], words[2:]
     if "compartment" in words:
         words.append(_DIVIDED)
     rest = set(words) - {"of"}
@@ -79,12 +85,17 @@ def read_name(text: str, known: Collection[str]) -> Name:
     label = max((item for item in known if set(item.split()) <= rest), key=len, default="")
     labels = (label,) if label else tuple(item for item in known if item.split()[-1] in rest)
     if not labels:
-        raise not_found(text, f"the things that I can recognise are: {', '.join(sorted(known))}")
+        raise not_found(text, f"I know only {', '.join(sorted(known))}; `leap teach` adds more")
     rest -= set(label.split()) or {labels[0].split()[-1]}
     colour = next((word for word in COLOURS if word in rest), "")
     side = next((word for word in SIDES if word in rest), "")
     is_part = bool(side) and (label == _DIVIDED or not rest.isdisjoint(_PARTS))
-    understood = {colour, side, *(_PARTS if is_part else ()), *(["top"] * (label == "cabinet"))}
+    understood = {
+        colour,
+        side,
+        *(_PARTS if is_part else ()),
+        *(["top"] * ("top of" in text or label == "cabinet")),
+    }
     if unknown := sorted(rest - understood):
         raise not_found(text, f'I cannot tell which one "{" ".join(unknown)}" means')
     return Name(labels, colour, "" if is_part else side, side if is_part else "", beside)

@@ -2,6 +2,7 @@
 
 import cv2
 
+from leap_core.failures import InputError, TaskError
 from leap_core.overlay import draw_overlay
 from leap_core.primitives import Primitive, named_things
 from leap_core.ros import convert, topics
@@ -10,8 +11,12 @@ from leap_core.ros.node import LeapNode, run
 from leap_core.ros.parameters import declare
 from leap_core.values import Track
 from leap_ros.msg import ActivePrimitive, PrimitivePlan, TaskEvent, TaskState, TrackedMasks
+from leap_ros.srv import PointAt
 from mask_tracker.grounder import Grounder, GrounderSettings
-from mask_tracker.tracker import Tracker, warm_up
+from mask_tracker.names import not_found
+from mask_tracker.segmenter import Box
+from mask_tracker.task_masks import TaskMasks
+from mask_tracker.tracker import warm_up
 
 
 class MaskTrackerNode(LeapNode):
@@ -25,12 +30,16 @@ class MaskTrackerNode(LeapNode):
         self._task_id = ""  # the plan's
         self._grounded = False
         self._active = -1
-        self._tracker: Tracker | None = None
+        self._things: TaskMasks | None = None
+        self._seen: Observation | None = None
+        self._chosen: dict[str, Box] = {}
+        self._chosen_for_next: dict[str, Box] = {}
         self._masks = self.publisher(topics.MASKS)
         self._overlays = self.publisher(topics.OVERLAY)
         self.subscribe(topics.TASK_STATE, self._on_state)
         self.subscribe(topics.PLAN, self._on_plan)
         self.subscribe(topics.ACTIVE_PRIMITIVE, self._on_active)
+        self.create_service(PointAt, topics.POINT_AT, self._point_at)
         observe(self, self._on_observation)
 
     def _on_state(self, state: TaskState) -> None:
@@ -38,12 +47,13 @@ class MaskTrackerNode(LeapNode):
 
     def _on_plan(self, plan: PrimitivePlan) -> None:
         self._plan = [convert.from_primitive(primitive) for primitive in plan.primitives]
-        self._task_id, self._tracker, self._grounded, self._active = plan.task_id, None, False, -1
+        self._task_id, self._things, self._grounded, self._active = plan.task_id, None, False, -1
 
     def _on_active(self, active: ActivePrimitive) -> None:
         self._active = active.index if active.task_id == self._task_id else -1
 
     def _on_observation(self, seen: Observation) -> None:
+        self._seen = seen
         tracks: list[Track] = []
         with self.working_on(self._state.task_id):
             if self._state.task_id == self._task_id and self._state.phase != TaskState.IDLE:
@@ -65,13 +75,35 @@ class MaskTrackerNode(LeapNode):
     def _track(self, seen: Observation) -> list[Track]:
         if self._state.phase == TaskState.GROUNDING and not self._grounded:
             self._grounded = True
-            sightings = self._grounder.find(named_things(self._plan), seen.scene)
-            self._tracker = Tracker(sightings, seen.arm)
+            self._chosen, self._chosen_for_next = self._chosen_for_next, {}
+            self._ground(seen, self._chosen)
             self.report(self._task_id, TaskEvent.PLAN_CHECKED, header=seen.header)
-        if self._tracker is None:
-            return []
-        self._tracker.update(seen.scene, seen.arm)
-        return self._tracker.tracks(seen.scene.stamp, (seen.scene, seen.wrist))
+        return self._things.update(seen.scene, seen.wrist, seen.arm) if self._things else []
+
+    def _ground(self, seen: Observation, chosen: dict[str, Box]) -> None:
+        names = named_things(self._plan)
+        # The user's "cup" settles the plan's "Cup".
+        boxes = {name: chosen[name.casefold()] for name in names if name.casefold() in chosen}
+        if unused := chosen.keys() - {name.casefold() for name in boxes}:
+            raise not_found(
+                min(unused), f"you pointed at it, but the plan names {', '.join(names)}"
+            )
+        self._things = TaskMasks(self._grounder, names, boxes, seen.scene, seen.arm)
+        self._chosen = chosen
+
+    def _point_at(self, request: PointAt.Request, _: PointAt.Response) -> PointAt.Response:
+        box, name, seen = Box(*request.box), request.name.strip().casefold(), self._seen
+        if seen is None or self._state.phase not in (TaskState.IDLE, TaskState.AWAITING_ACCEPTANCE):
+            return PointAt.Response(message="Point between tasks, or at a plan that is waiting.")
+        try:
+            box.check(seen.scene.camera.width, seen.scene.camera.height)
+            if self._state.phase == TaskState.IDLE:
+                self._chosen_for_next[name] = box
+                return PointAt.Response(success=True, message="It holds for the next task.")
+            self._ground(seen, self._chosen | {name: box})
+        except (InputError, TaskError) as error:
+            return PointAt.Response(message=str(error))
+        return PointAt.Response(success=True, message="Corrected. Check the overlay.")
 
 
 def main() -> None:

@@ -1,54 +1,101 @@
-"""The first mask of a thing, from SAM 2.1."""
+"""The first mask of a thing, from SAM or SAM 2.1."""
+
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from transformers import Sam2Config, Sam2Model
+from transformers import AutoConfig, Sam2Config, Sam2Model, SamModel
 
 from leap_core.arrays import Mask, Rgb
+from leap_core.failures import InputError
 from leap_core.pretrained import load_pretrained
 from mask_tracker.gallery import imagenet_input
 
+Evidence = NDArray[np.float32]  # H×W: the probability that each pixel shows the thing
 _CONTEXT = 1.6  # the crop's side over the box's
+_CLICK_CONTEXT = 0.5  # the crop's side over the picture's height
 _SURELY_INSIDE = 10  # px from the edge of the evidence
 _SURELY_OUTSIDE = 0.03  # evidence
 
 
+@dataclass(frozen=True)
+class Box:
+    """Pixels. A box without an area is a click."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def is_click(self) -> bool:
+        return self.left == self.right and self.top == self.bottom
+
+    def check(self, width: int, height: int) -> None:
+        inside = 0 <= self.left <= self.right <= width and 0 <= self.top <= self.bottom <= height
+        if not inside or self.left == width or self.top == height:
+            raise InputError(f"{self} does not lie in a picture of {width}×{height} pixels")
+
+
 class Segmenter:
-    """Runs SAM at a small size on a crop, where the thing is as large as in a full-size picture."""
+    """Runs SAM on a crop, where at a small size a thing is as large as in a full-size picture."""
 
     def __init__(self, model: str, size: int) -> None:
+        config = load_pretrained(AutoConfig, model)
+        if config.model_type == "sam":
+            self._model = load_pretrained(SamModel, model).eval()
+            self._size = config.vision_config.image_size  # its position embedding is fixed
+            return
         config = load_pretrained(Sam2Config, model)
         config.prompt_encoder_config.image_size = size
         config.vision_config.backbone_feature_sizes = [[size // s, size // s] for s in (4, 8, 16)]
         self._model = load_pretrained(Sam2Model, model, config=config).eval()
         self._size = size
 
-    @torch.inference_mode()
-    def __call__(self, rgb: Rgb, evidence: NDArray[np.float32]) -> Mask:
-        """Of SAM's masks for the box around `evidence` (0 to 1), the one that agrees best."""
+    def from_box(self, rgb: Rgb, box: Box) -> Mask:
+        masks, scores = self._propose(rgb, box, (box.left, box.top) if box.is_click else None)
+        return np.asarray(masks[scores.argmax()])
+
+    def from_evidence(self, rgb: Rgb, evidence: Evidence) -> Mask:
+        """Of SAM's masks for the box around the evidence, the one that agrees with it best."""
         left, top, width, height = cv2.boundingRect((evidence > 0.4).astype(np.uint8))
-        side = round(_CONTEXT * max(width, height)) + 16
-        x0, y0 = max(0, left + (width - side) // 2), max(0, top + (height - side) // 2)
-        window = slice(y0, y0 + side), slice(x0, x0 + side)
-        crop, hint = rgb[window], evidence[window]
-        scale = self._size / np.array(crop.shape[1::-1])
-        box = (np.array([[left, top], [left + width, top + height]]) - (x0, y0)) * scale
-        inside = cv2.distanceTransform((hint > 0.5).astype(np.uint8), cv2.DIST_L2, 3)
-        point = np.array(cv2.minMaxLoc(inside)[3]) * scale
-        output = self._model(
-            pixel_values=imagenet_input(crop, self._size, self._size),
-            input_boxes=torch.tensor(box, dtype=torch.float32).view(1, 1, 4),
-            input_points=torch.tensor(point, dtype=torch.float32).view(1, 1, 1, 2),
-            input_labels=torch.ones(1, 1, 1, dtype=torch.long),
-            multimask_output=True,
+        inside = cv2.distanceTransform((evidence > 0.5).astype(np.uint8), cv2.DIST_L2, 3)
+        column, row = cv2.minMaxLoc(inside)[3]
+        masks, _ = self._propose(rgb, Box(left, top, left + width, top + height), (column, row))
+        best = max(masks, key=lambda mask: evidence[mask].sum() / np.maximum(evidence, mask).sum())
+        # At a small size SAM leaves holes in plain surfaces, and may spill onto a neighbour.
+        return np.asarray((best | (inside > _SURELY_INSIDE)) & (evidence > _SURELY_OUTSIDE))
+
+    @torch.inference_mode()
+    def _propose(
+        self, rgb: Rgb, box: Box, point: tuple[float, float] | None
+    ) -> tuple[Mask, NDArray[np.float32]]:
+        corners = np.array([[box.left, box.top], [box.right, box.bottom]])
+        side = (
+            _CLICK_CONTEXT * len(rgb) if box.is_click else _CONTEXT * np.ptp(corners, 0).max() + 16
         )
-        logits = torch.nn.functional.interpolate(output.pred_masks[0], hint.shape, mode="bilinear")
-        candidates = logits[0].numpy() > 0
-        agreement = [(hint * mask).sum() / np.maximum(hint, mask).sum() for mask in candidates]
-        mask = np.zeros(evidence.shape, dtype=bool)
-        mask[window] = candidates[np.argmax(agreement)]
-        # At this size SAM leaves holes in plain surfaces, and may spill onto a neighbour.
-        mask[window] = (mask[window] | (inside > _SURELY_INSIDE)) & (hint > _SURELY_OUTSIDE)
-        return mask
+        origin = np.maximum(0, corners.mean(axis=0) - side / 2).astype(int)
+        window = (
+            slice(origin[1], origin[1] + round(side)),
+            slice(origin[0], origin[0] + round(side)),
+        )
+        crop = rgb[window]
+        scale = self._size / np.array(crop.shape[1::-1])
+        prompts = {}
+        if not box.is_click:
+            prompts["input_boxes"] = torch.tensor((corners - origin) * scale).float().view(1, 1, 4)
+        if point is not None:
+            prompts["input_points"] = (
+                torch.tensor((point - origin) * scale).float().view(1, 1, 1, 2)
+            )
+            prompts["input_labels"] = torch.ones(1, 1, 1, dtype=torch.long)
+        pixels = imagenet_input(crop, self._size, self._size)
+        output = self._model(pixel_values=pixels, multimask_output=True, **prompts)
+        logits = torch.nn.functional.interpolate(
+            output.pred_masks[0], crop.shape[:2], mode="bilinear"
+        )
+        masks = np.zeros((logits.shape[1], *rgb.shape[:2]), dtype=bool)
+        masks[:, window[0], window[1]] = logits[0].numpy() > 0
+        return masks, output.iou_scores.flatten().numpy()

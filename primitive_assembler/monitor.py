@@ -7,11 +7,10 @@ from pydantic import Field
 from leap_core.failures import FailureCode, TaskError
 from leap_core.files import Strict
 from leap_core.primitives import Kind, Primitive
-from leap_core.values import ArmState, Track
+from leap_core.values import LOST_BELOW, ArmState, Track
 from primitive_assembler.rules import Rules
 from primitive_assembler.window import History
 
-_LOST_BELOW = 0.3  # confidence
 _PATIENCE = 1.0  # s of trajectory time for which a mask or a grip may be in doubt
 _CARRYING = (Kind.LIFT, Kind.MOVE)
 
@@ -65,5 +64,5 @@ class SwitchMonitor:
 def _doubt(primitive: Primitive, arm: ArmState, tracks: Sequence[Track]) -> str:
     if primitive.kind in _CARRYING and not arm.holding:
         return f"The {primitive.object} is no longer in the gripper."
-    lost = [track.name for track in tracks if track.confidence < _LOST_BELOW]
+    lost = [track.name for track in tracks if track.confidence < LOST_BELOW]
     return f"The camera has lost the {lost[0]}." if lost else ""

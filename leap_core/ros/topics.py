@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import Point
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image, JointState
@@ -41,6 +42,7 @@ CHUNKS = Topic("arm/chunk", msg.ActionChunk)
 JOINT_STATES = Topic("joint_states", JointState)
 MASKS = Topic("masks", msg.TrackedMasks)
 OVERLAY = Topic("overlay", Image, 1)
+CLICKS = Topic("overlay_mouse_left", Point)  # rqt_image_view's name for it
 ACTIVE_PRIMITIVE = Topic("active_primitive", msg.ActivePrimitive)
 TASK_STATE = Topic("task/state", msg.TaskState)
 TASK_EVENTS = Topic("task/events", msg.TaskEvent, 100)
@@ -54,6 +56,7 @@ TF_STATIC = Topic("/tf_static", TFMessage, 1, latched=True)
 
 EXECUTE_TASK = "execute_task"  # leap_ros/action/ExecuteTask
 LOAD_SCENE = "sim/load_scene"  # leap_ros/srv/LoadScene
+POINT_AT = "point_at"  # leap_ros/srv/PointAt
 FREEDRIVE = "arm/freedrive"  # std_srvs/srv/SetBool
 # std_srvs/srv/Trigger:
 ACCEPT = "task/accept"

@@ -1,7 +1,7 @@
 """What a seed decides: where things stand, their looks, the light and the arm's first pose."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -19,6 +19,7 @@ _RANGES = {
 }
 _LOOSE_RANGE = ((0.32, -0.42, -np.pi), (0.72, -0.04, np.pi))
 _FINGER_ROOM = 0.045  # m between footprints
+_TOUCHING = 0.004  # m, which leaves room for things that are larger than their footprints
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,12 @@ class Placement:
     colour: tuple[float, ...]
     scale: float
 
-    def overlaps(self, other: "Placement") -> bool:
-        contact, _ = cv2.rotatedRectangleIntersection(self._outline(), other._outline())
+    def overlaps(self, other: "Placement", room: float) -> bool:
+        contact, _ = cv2.rotatedRectangleIntersection(self._outline(room), other._outline(room))
         return bool(contact != cv2.INTERSECT_NONE)
 
-    def _outline(self) -> cv2.typing.RotatedRect:
-        length, width = 2 * np.array(PROPS[self.name].footprint) + _FINGER_ROOM
+    def _outline(self, room: float) -> cv2.typing.RotatedRect:
+        length, width = 2 * np.array(PROPS[self.name].footprint) + room
         return (1e3 * self.x, 1e3 * self.y), (1e3 * length, 1e3 * width), np.degrees(self.yaw)
 
 
@@ -55,7 +56,7 @@ def draw_layout(task: Task, seed: int) -> Layout:
     distractors = rng.choice(spare, size=rng.integers(1, 4), replace=False).tolist()
     placements = None
     while placements is None:
-        placements = _place([*_RANGES, *task.things, *distractors], rng)
+        placements = _place([*_RANGES, *task.things, *distractors], rng, crowded=task.crowded)
     opened = rng.choice(["", "", *DRAWER_FLOORS]) if task.open == "any" else task.open
     direction = np.array([*rng.uniform(-0.8, 0.8, 2), 1.0])
     return Layout(
@@ -72,7 +73,7 @@ def draw_layout(task: Task, seed: int) -> Layout:
     )
 
 
-def _place(names: list[str], rng: np.random.Generator) -> list[Placement] | None:
+def _place(names: list[str], rng: np.random.Generator, *, crowded: bool) -> list[Placement] | None:
     placed: list[Placement] = []
     for name in names:
         prop = PROPS[name]
@@ -80,9 +81,21 @@ def _place(names: list[str], rng: np.random.Generator) -> list[Placement] | None
         for _ in range(50):
             x, y, yaw = rng.uniform(*_RANGES.get(name, _LOOSE_RANGE))
             candidate = Placement(name, x, y, yaw, tuple(colour), rng.uniform(0.92, 1.08))
-            if not any(map(candidate.overlaps, placed)):
+            if not any(candidate.overlaps(other, _FINGER_ROOM) for other in placed):
                 placed.append(candidate)
                 break
         else:
             return None
+    return _huddle(placed) if crowded else placed
+
+
+def _huddle(placed: list[Placement]) -> list[Placement]:
+    """Slide each loose thing towards the one before it, until it meets something."""
+    for index, thing in enumerate(placed):
+        others, goal = placed[:index] + placed[index + 1 :], placed[index - 1]
+        for share in np.arange(0, 1, 0.005) if PROPS[thing.name].loose else ():
+            x, y = thing.x + share * (goal.x - thing.x), thing.y + share * (goal.y - thing.y)
+            if any(replace(thing, x=x, y=y).overlaps(other, _TOUCHING) for other in others):
+                break
+            placed[index] = replace(thing, x=x, y=y)
     return placed

@@ -17,6 +17,7 @@ class Task(Strict):
     instruction: str
     things: tuple[str, ...] = ()
     open: Literal["top drawer", "bottom drawer", "any"] = "any"
+    crowded: bool = False  # the loose things touch each other
     goals: tuple[tuple[str, str], ...]
 
 

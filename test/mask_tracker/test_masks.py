@@ -7,7 +7,11 @@ from leap_core import regions
 from leap_core.failures import TaskError
 from leap_core.values import Chunk
 from leap_training.expert import PERIOD, Expert
+from mask_tracker.gallery import SHIPPED_GALLERY, Gallery
 from mask_tracker.grounder import Grounder, GrounderSettings
+from mask_tracker.segmenter import Box
+from mask_tracker.task_masks import TaskMasks
+from mask_tracker.teaching import teach
 from mask_tracker.tracker import Tracker
 from robot_cell.limits import Limits
 from robot_cell.sim import truth
@@ -65,3 +69,41 @@ def test_masks_follow_a_carried_cup_and_a_pushed_drawer(grounder):
     cell.advance(PERIOD)
     tracker.update(world.capture()[0], cell.state(0))
     assert tracker.tracks(0)[0].confidence < 0.3, "a cup that is gone is reported lost"
+
+
+def pixel_of(world, name):
+    return world.cameras()[0].project(truth.centre_of(world, name)[None])[0][0]
+
+
+def test_a_click_settles_an_ambiguous_name(grounder):
+    world = World(find_task("T9"), 0)
+    click = Box(*pixel_of(world, "cup"), *pixel_of(world, "cup"))
+    (found,) = grounder.find(["cup"], world.capture()[0], {"cup": click})
+    assert distance(found.points, truth.centre_of(world, "cup")) < 0.015
+
+
+def test_a_thing_taught_from_one_picture_is_found_in_another(tmp_path):
+    gallery, path = Gallery.load(SHIPPED_GALLERY), tmp_path / "lab.safetensors"
+    del gallery.prototypes["sponge"]
+    gallery.save(path)
+    first, second = (World(find_task("T1"), seed) for seed in (0, 1))
+    pixel = pixel_of(first, "sponge")
+    teach("Scouring Pad", first.capture()[0].rgb, Box(*(pixel - 30), *(pixel + 30)), path)
+    taught = Grounder(GrounderSettings(gallery=str(path)))
+    pad, plate = taught.find(["scouring pad", "plate"], second.capture()[0])
+    assert distance(pad.points, truth.centre_of(second, "sponge")) < 0.015
+    assert distance(plate.points, truth.centre_of(second, "plate")) < 0.015
+
+
+@pytest.mark.parametrize(("name", "found_again"), [("sponge", True), ("left sponge", False)])
+def test_a_moved_thing_is_grounded_again_unless_its_name_was_its_place(grounder, name, found_again):
+    world = World(find_task("T1"), 0)
+    cell = SimulatedCell(world, Limits())
+    masks = TaskMasks(grounder, [name], {}, world.capture()[0], cell.state(0))
+    joint = world.model.joint(world.model.body("sponge").jntadr[0])
+    world.data.qpos[joint.qposadr[0] :][:2] = (0.75, 0.1)
+    cell.advance(PERIOD)
+    for tick in range(1, 6):
+        (track,) = masks.update(*world.capture(tick / 10), cell.state(tick / 10))
+    assert (track.confidence > 0.3) == found_again
+    assert (distance(track.points, truth.centre_of(world, "sponge")) < 0.015) == found_again
