@@ -50,7 +50,7 @@ class Calibration(Strict):
             cell_id=cell_id,
             scene_in_base=StoredPose.of(scene_camera),
             wrist_in_tool=StoredPose.of(wrist_camera),
-            board_square=board_square,
+            board_square=board_square and round(board_square, 7),
         )
 
     @property

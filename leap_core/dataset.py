@@ -133,7 +133,8 @@ class EpisodeWriter:
         units = np.rint(scene.depth[:: self._stride, :: self._stride] / DEPTH_UNIT)
         # Past 16 m a reading would wrap around, and seem near.
         depth = np.where(units <= np.iinfo(np.uint16).max, units, 0).astype(np.uint16)
-        for video, image in zip(self._videos, (scene.rgb, wrist.rgb, depth), strict=True):
+        images: list[NDArray[Any]] = [scene.rgb, wrist.rgb, depth]
+        for video, image in zip(self._videos, images, strict=True):
             video.add(image)
         times = np.array([arm.stamp, scene.stamp, wrist.stamp]) - self.first.arm.stamp
         self.rows.append(

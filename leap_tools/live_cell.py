@@ -59,6 +59,13 @@ def start_cell(options: CellOptions, *, calibrated: bool = True) -> Iterator[Cli
         yield client
 
 
+def distortion_caveat(topic: Topic, message: Any) -> str:
+    """No fault, because a camera_info stays as it is when its pictures are rectified."""
+    if topic in (topics.SCENE_INFO, topics.WRIST_INFO) and any(message.d):
+        return f"{topic.name} reports lens distortion: make sure that its pictures are rectified."
+    return ""
+
+
 class Observer:
     """Hands on each observation, and says when a camera reports a fault.
 
@@ -98,10 +105,9 @@ class Observer:
         return "A stream has stopped, or the cameras' and the arm's stamps are too far apart."
 
     def _take(self, topic: Topic, message: Any) -> None:
+        if topic in self._silent and (caveat := distortion_caveat(topic, message)):
+            console.print(caveat, style="yellow")
         self._silent.discard(topic)
-        if topic in (topics.SCENE_INFO, topics.WRIST_INFO) and any(message.d):
-            text = f"{topic.name} reports lens distortion. Remap rectified pictures to its topics."
-            raise TaskError(FailureCode.HARDWARE_FAULT, text)
         if observation := self._synchroniser.add(topic, message):
             self.latest = observation
             self.on_observation(observation)

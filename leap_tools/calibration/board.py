@@ -39,11 +39,12 @@ class View:
 
     def corners(self, square: float) -> Points:
         """Where they are on the board."""
-        return _CORNERS[self.ids] * square
+        return np.asarray(_CORNERS[self.ids] * square)
 
     def locate(self, square: float) -> Pose:
         """The board's pose in the camera's frame."""
-        rays = self.camera.unproject(*self.pixels.T, np.ones(len(self.ids)))[:, :2].copy()
+        columns, rows = self.pixels.T
+        rays = self.camera.unproject(columns, rows, np.ones(len(self.ids)))[:, :2].copy()
         problem = self.corners(square), rays, np.eye(3), np.zeros(5)
         _, turn, shift = cv2.solvePnP(*problem, flags=cv2.SOLVEPNP_SQPNP)
         turn, shift = cv2.solvePnPRefineLM(*problem, turn, shift)

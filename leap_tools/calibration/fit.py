@@ -19,7 +19,8 @@ MIN_TURN = np.radians(5)  # spread of the tool's orientations about its second-m
 MAX_RESIDUAL = 0.003  # m
 MAX_DISAGREEMENT = 0.005  # m
 _OUTLIER_RATIO = 3.0
-_CORNER_NOISE = 0.5  # px; larger errors count for less
+_CORNER_NOISE = 0.2  # px
+_ARM_NOISE = np.repeat([0.0005, np.radians(0.05)], 3)  # m and rad, of the tool's reported pose
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +55,8 @@ def fit_cameras(shots: Sequence[Shot]) -> Fit:
     while True:
         used = list(kept.values())
         _require_variety(used)
-        cameras, boards = _adjust(used, *_first_guess(used))
+        # Twice, because the weights depend on where the wrist camera is.
+        cameras, boards = _adjust(used, *_adjust(used, *_first_guess(used)))
         views = [cameras.seen_from(*pair) for pair in zip(used, boards, strict=True)]
         errors = np.array([[_miss(*seen, cameras.square) for seen in pair] for pair in views])
         worst = errors.max(axis=1)
@@ -95,9 +97,10 @@ def _first_guess(shots: Sequence[Shot]) -> tuple[Cameras, list[Pose]]:
     chosen = [shot for shot, place in zip(shots, numbers, strict=True) if place == fullest]
     tools = np.array([shot.tool for shot in chosen])
     boards = np.array([shot.wrist.locate(SQUARE) for shot in chosen])
+    turns = list(tools[:, :3, :3]), list(boards[:, :3, :3])
+    shifts = list(tools[:, :3, 3]), list(boards[:, :3, 3])
     rotation, _ = cv2.calibrateHandEye(
-        *(list(part) for poses in (tools, boards) for part in (poses[:, :3, :3], poses[:, :3, 3])),
-        method=cv2.CALIB_HAND_EYE_PARK,
+        turns[0], shifts[0], turns[1], shifts[1], method=cv2.CALIB_HAND_EYE_PARK
     )
     wrist = make_pose(np.zeros(3), rotation)
     placed = [shot.tool @ wrist @ shot.wrist.locate(SQUARE) for shot in shots]
@@ -117,18 +120,31 @@ def _adjust(
         square = guess.square * float(np.exp(change[0]))
         return Cameras(scene, wrist, square), [placed[number] for number in numbers]
 
-    def pixel_errors(change: Floats) -> Floats:
-        cameras, placed = unpack(change)
-        errors = [
-            _reproject(view, board, cameras.square)[0]
-            for shot, place in zip(shots, placed, strict=True)
-            for view, board in cameras.seen_from(shot, place)
-        ]
-        return np.concatenate(errors).ravel()
+    weights = [_wrist_weights(shot, guess) for shot in shots]
 
-    rough = least_squares(pixel_errors, np.zeros(1 + 6 * len(start)), max_nfev=50)
-    fine = least_squares(pixel_errors, rough.x, loss="soft_l1", f_scale=_CORNER_NOISE, max_nfev=50)
-    return unpack(fine.x)
+    def weighted_errors(change: Floats) -> Floats:
+        cameras, placed = unpack(change)
+        errors = []
+        for shot, board, weight in zip(shots, placed, weights, strict=True):
+            seen = cameras.seen_from(shot, board)
+            scene, wrist = (_reproject(*pair, cameras.square)[0].ravel() for pair in seen)
+            errors += [scene / _CORNER_NOISE, weight @ wrist]
+        flat = np.concatenate(errors)
+        # The soft L1 loss, by hand: SciPy offers it only with a solver that is far slower here.
+        return np.asarray(flat / np.sqrt(1 + np.hypot(1, flat / _OUTLIER_RATIO)))
+
+    return unpack(least_squares(weighted_errors, np.zeros(1 + 6 * len(start)), method="lm").x)
+
+
+def _wrist_weights(shot: Shot, cameras: Cameras) -> Floats:
+    """Whitens a wrist view's errors. The arm's own error shifts all of its corners together."""
+    view, to_camera = shot.wrist, invert(cameras.wrist)
+    in_tool = cameras.wrist @ view.locate(cameras.square)
+    nudges = pose_from_vector([np.zeros(6), *np.diag(_ARM_NOISE)])
+    still, *nudged = (_reproject(view, to_camera @ n @ in_tool, cameras.square)[0] for n in nudges)
+    shifts = (np.array(nudged) - still).reshape(6, -1)
+    covariance = shifts.T @ shifts + _CORNER_NOISE**2 * np.eye(still.size)
+    return np.asarray(np.linalg.inv(np.linalg.cholesky(covariance)))
 
 
 def _reproject(view: View, board: Pose, square: float) -> tuple[Floats, Floats]:

@@ -12,6 +12,7 @@ from leap_core.ros import topics
 from leap_tools.cell_options import CellOptions
 from leap_tools.client import Client
 from leap_tools.graph import NodeSpec
+from leap_tools.live_cell import distortion_caveat
 from leap_tools.node_settings import read_settings
 from robot_cell.cameras.node import SCENE, WRIST
 from robot_cell.cameras.preflight import check_cameras
@@ -60,12 +61,11 @@ def check_camera_topics(client: Client, timeout: float = _PICTURE_TIMEOUT) -> Ch
         client.wait(lambda: len(heard) == len(infos + pictures), timeout, "pictures")
     if silent := [topic.name for topic in (*infos, *pictures) if topic not in heard]:
         trouble = f"Nothing comes on {', '.join(silent)}.", "Start your driver, and remap it."
-    elif distorted := [topic.name for topic in infos if any(heard[topic].d)]:
-        trouble = f"{distorted[0]} reports lens distortion.", "Remap rectified pictures instead."
     elif len({(heard[t].width, heard[t].height) for t in (infos[0], *pictures[:2])}) > 1:
         trouble = "The scene's depth and colour differ in size.", "Align the depth to the colour."
     else:
-        return Check("camera topics", True, "Another driver publishes all five.")
+        caveats = filter(None, (distortion_caveat(topic, heard[topic]) for topic in infos))
+        return Check("camera topics", True, " ".join(["All five are published.", *caveats]))
     return Check("camera topics", False, *trouble)
 
 

@@ -64,12 +64,12 @@ def _open_weights(folder: Path) -> str:
     """Opening checks that a file is as long as its header says."""
     if not (paths := list(folder.glob("*.safetensors"))):
         raise InputError(f"{folder} holds no weights")
-    for path in paths:
-        try:
+    try:
+        for path in paths:
             with safe_open(path, "np"):
                 pass
-        except (OSError, SafetensorError) as error:
-            raise InputError(f"{path} is cut short or not safetensors: {error}") from error
+    except (OSError, SafetensorError) as error:
+        raise InputError(f"{path} is cut short or not safetensors: {error}") from error
     return f"{folder} is complete."
 
 

@@ -119,7 +119,7 @@ class EpisodeRecorder:
         take.last, take.slot = observation, slot
 
     def keep(self, now: float) -> bool:
-        """False if it has no frames. `now` is the arm's time, to notice cameras that went silent."""
+        """False if it has no frames. `now` is the arm's time, which shows silent cameras up."""
         take, self._take = self._take, None
         if take is None or take.first is None or take.frames == 0:
             return False

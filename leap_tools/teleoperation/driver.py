@@ -19,6 +19,7 @@ from leap_tools.teleoperation.intent import Button, Intent
 from leap_tools.teleoperation.steering import Steering
 
 _HOW_TO_RESET = "Press c to reset, which sweeps the fingers if the gripper is not yet active."
+_PARAMETERS = "arm/get_parameters"
 _TICK = 0.05  # s
 _PATIENCE = 20.0  # s
 _DISCOVERY_TIME = 3.0  # s
@@ -136,7 +137,7 @@ class Driver:
 
     def _read_workspace(self) -> list[Any]:
         request = GetParameters.Request(names=["limits.workspace_min", "limits.workspace_max"])
-        service = self._client.node.create_client(GetParameters, "arm/get_parameters")
+        service = self._client.node.create_client(GetParameters, _PARAMETERS)
         values = self._ask(service, request).values
         return [value.double_array_value or value.integer_array_value for value in values]
 
