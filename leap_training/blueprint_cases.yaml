@@ -1,5 +1,5 @@
 # Instructions written freely, outside the training templates, with model-labelled plans.
-# They were written before the adapter was scored and nothing was tuned on them.
+# They were written before the adapter was first scored, and it was not trained on them.
 # put(a, b) stands for grasp, move or lift, place. An empty plan means that it must be refused.
 Please put the sponge onto the plate for me.: put(sponge, plate)
 GRAB THE CUP AND SET IT ON THE CABINET: put(cup, cabinet)

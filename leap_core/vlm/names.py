@@ -12,6 +12,8 @@ _KNOWN_PHRASES = [
     re.compile(rf"(?<!\S)(?:{phrases})(?!\S)")
     for phrases in ("|".join(cue.phrase for cue in lexicon.CUES), lexicon.FILLER)
 ]
+# "The cup on the left on the plate" has no "left on the plate", and all things are on the table.
+_MISCUT = re.compile(r"^(?:left|right|middle) (?:on|in|to) | (?:from|off) the table\b")
 _LINKS = lexicon.CONNECTIVES | lexicon.RELATIONS
 
 
@@ -32,7 +34,7 @@ def candidate_names(request: str) -> list[str]:
             )
             if any(naming[start:end]) and words[end - 1] not in _LINKS and not goes_on:
                 names.append(" ".join(words[start:end]))
-    return list(dict.fromkeys(names))
+    return [name for name in dict.fromkeys(names) if not _MISCUT.search(name)]
 
 
 def is_relation(name: str) -> bool:

@@ -66,6 +66,8 @@ def test_names_keep_their_qualifiers_and_stay_in_their_clause():
     )
     assert {"blue cup", "left side of the caddy", "first drawer"} <= set(names)
     assert not {"cup", "blue", "left side", "drawer"} & set(names)
+    assert "left on the plate" not in candidate_names("put the cup on the left on the plate")
+    assert candidate_names("take the sponge off the table") == ["sponge", "table"]
     assert not [name for name in names if " and " in name or name.startswith("the ")]
 
 
