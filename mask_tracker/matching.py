@@ -1,19 +1,24 @@
 """Compares a thing's remembered surface and colours with a frame. Compiled: it runs per frame."""
 
+from collections.abc import Callable
+
 import numba
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
 from leap_core.arrays import Depth, Floats, Mask, Points, Rgb
+from leap_core.geometry import Camera, transform
+from leap_core.values import Frame
 
 Palette = NDArray[np.bool_]
 _DEPTH_TOLERANCE = 0.008  # m
 _CHROMA_BINS, _BRIGHTNESS_BINS = 24, 10
+_MOST = 0.85  # of a thing's pixels
 
 
 @numba.njit(cache=True, inline="always")
-def _colour_bin(pixel: Rgb) -> tuple[int, int, int]:
+def colour_bin(pixel: Rgb) -> tuple[int, int, int]:
     """Chromaticity finely and brightness coarsely: shading changes as a thing turns."""
     red, green, blue = pixel[0] + 8.0, pixel[1] + 8.0, pixel[2] + 8.0
     total = red + green + blue
@@ -25,32 +30,64 @@ def _colour_bin(pixel: Rgb) -> tuple[int, int, int]:
 def _histogram(pixels: Rgb) -> Floats:
     counts = np.zeros((_CHROMA_BINS, _CHROMA_BINS, _BRIGHTNESS_BINS))
     for pixel in pixels:
-        counts[_colour_bin(pixel)] += 1
+        counts[colour_bin(pixel)] += 1
     return counts
 
 
 def palette_of(pixels: Rgb) -> Palette:
     """Which colours count as this thing's, from N×3 of its pixels."""
     common = _histogram(np.ascontiguousarray(pixels)) > 0.01 * len(pixels)
-    return np.asarray(ndimage.binary_dilation(common, np.ones((3, 3, 3))))
+    return _widen(common) | main_colours(pixels)
+
+
+def main_colours(pixels: Rgb) -> Palette:
+    """The fewest colours that make up most of the pixels."""
+    counts = _histogram(np.ascontiguousarray(pixels))
+    ranked = np.sort(counts, axis=None)[::-1]
+    rarest = ranked[np.searchsorted(ranked.cumsum(), _MOST * len(pixels))]
+    return _widen(counts >= max(rarest, 1))
+
+
+def _widen(colours: Palette) -> Palette:
+    return np.asarray(ndimage.binary_dilation(colours, np.ones((3, 3, 3))))
 
 
 @numba.njit(cache=True)
-def keep_palette(mask: Mask, rgb: Rgb, palette: Palette) -> None:
-    """Clear the pixels of `mask` that have another colour."""
-    for row in range(mask.shape[0]):
-        for column in range(mask.shape[1]):
-            mask[row, column] = mask[row, column] and palette[_colour_bin(rgb[row, column])]
+def among(pixels: Rgb, palette: Palette) -> Mask:
+    """Which of N×3 pixels have one of these colours."""
+    found = np.empty(len(pixels), np.bool_)
+    for index, pixel in enumerate(pixels):
+        found[index] = palette[colour_bin(pixel)]
+    return found
+
+
+def comparer(
+    points: Points, frame: Frame, palette: Palette
+) -> Callable[[Floats], tuple[float, float]]:
+    """For a shift of the points, the shares of them that the frame confirms and contradicts."""
+    to_camera, intrinsics = frame.camera.from_base, intrinsics_of(frame.camera)
+    local, depth = transform(to_camera, points), _depth_of(frame)
+    return lambda shift: _compare(
+        local, to_camera[:3, :3] @ shift, intrinsics, frame.rgb, depth, palette
+    )
+
+
+def hidden(points: Points, frame: Frame) -> Mask:
+    """Which points are behind something, or out of the picture."""
+    pixels, depths = frame.camera.project(points)
+    nearest = ndimage.map_coordinates(_depth_of(frame), pixels.T[::-1], order=0, cval=-1)
+    return np.asarray((nearest != 0) & (nearest < depths - 2 * _DEPTH_TOLERANCE))
+
+
+def _depth_of(frame: Frame) -> Depth:
+    return np.zeros(frame.rgb.shape[:2], np.float32) if frame.depth is None else frame.depth
 
 
 @numba.njit(cache=True, fastmath=True)
-def compare(
+def _compare(
     points: Points, shift: Floats, intrinsics: Floats, rgb: Rgb, depth: Depth, palette: Palette
 ) -> tuple[float, float]:
-    """The shares of points (in the camera's frame) that the frame confirms and contradicts.
-
-    A hidden point does neither, which is what lets a track survive occlusion.
-    """
+    """A hidden point is neither confirmed nor contradicted, so a track survives occlusion."""
     confirmed = contradicted = 0.0
     for point in points:
         z = max(point[2] + shift[2], 1e-3)
@@ -60,27 +97,12 @@ def compare(
             error = (depth[row, column] - z) / _DEPTH_TOLERANCE
             if error > 1:
                 contradicted += 1
-            elif error > -1 and palette[_colour_bin(rgb[row, column])]:
+            elif error > -1 and palette[colour_bin(rgb[row, column])]:
                 confirmed += 1 - 0.5 * error**2
             elif error > -1:
                 contradicted += 0.5
     return confirmed / len(points), contradicted / len(points)
 
 
-@numba.njit(cache=True, fastmath=True)
-def occupied(depth: Depth, intrinsics: Floats, to_grid: Floats, grid: Mask) -> Mask:
-    """The pixels that see a filled cell of `grid`; `to_grid` takes camera points to its indices."""
-    mask = np.zeros(depth.shape, np.bool_)
-    cell = np.empty(3, np.int64)
-    for row in range(depth.shape[0]):
-        for column in range(depth.shape[1]):
-            z = depth[row, column]
-            x = (column - intrinsics[2]) / intrinsics[0] * z
-            y = (row - intrinsics[3]) / intrinsics[1] * z
-            inside = z > 0
-            for axis in range(3):
-                m = to_grid[axis]
-                cell[axis] = np.floor(m[0] * x + m[1] * y + m[2] * z + m[3])
-                inside = inside and 0 <= cell[axis] < grid.shape[axis]
-            mask[row, column] = inside and grid[cell[0], cell[1], cell[2]]
-    return mask
+def intrinsics_of(camera: Camera) -> Floats:
+    return np.array([camera.fx, camera.fy, camera.cx, camera.cy])

@@ -3,125 +3,54 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
-from scipy import ndimage
 
-from leap_core.arrays import Floats, Mask, Points, Pose, Rgb
-from leap_core.geometry import Camera, invert, transform
-from leap_core.values import ArmState, Frame, Patch, Track
-from mask_tracker import matching
+from leap_core.arrays import Mask, Pose
+from leap_core.geometry import Camera, invert
+from leap_core.values import ArmState, Frame, Track
+from mask_tracker.heavy.interface import View
+from mask_tracker.keyframes import Keyframes
+from mask_tracker.thing import SURE, Sighting, Thing
 
-POINTS = 256  # kept of each thing
-_CELL = 0.004  # m
+__all__ = ["Sighting", "Tracker", "warm_up"]
+
 _GRIP_REACH = 0.07  # m: mean distance from the tool centre point to the surface of what it holds
-_HAS_MOVED = 0.08  # share of contradicted points at which a thing is looked for nearby
-_SEEN = 0.08  # share of confirmed points
-_SEARCH_STEPS = (0.016, 0.008, 0.004, 0.002)  # m
-_DIRECTIONS = np.vstack([np.eye(3), -np.eye(3)])
+_FIRST_MASK = 100  # px, at least
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
-    """A thing as first seen. A virtual region has no pixels."""
-
-    name: str
-    points: Points
-    pixels: Rgb | None
-
-
-class _Thing:
-    def __init__(self, sighting: Sighting, stamp: float) -> None:
-        self.name = sighting.name
-        self.palette = None if sighting.pixels is None else matching.palette_of(sighting.pixels)
-        self.pose: Pose = np.eye(4)  # from where it was first seen
-        self.in_hand: Pose | None = None
-        self.confidence = 1.0
-        self.seen_at = stamp
-        origin = sighting.points.min(axis=0) - 2 * _CELL
-        cells = ((sighting.points - origin) / _CELL).astype(int)
-        grid = np.zeros(cells.max(axis=0) + 3, dtype=bool)
-        grid[tuple(cells.T)] = True
-        self._grid = ndimage.binary_dilation(grid, np.ones((3, 3, 3)))
-        self._to_grid = np.column_stack([np.eye(3), -origin]) / _CELL
-        # One point a cell, so that a face does not count for more by being turned to the camera.
-        spread = np.unique(np.ravel_multi_index(cells.T, grid.shape), return_index=True)[1]
-        self._points = sighting.points[
-            np.resize(np.random.default_rng(0).permutation(spread), POINTS)
-        ]
-
-    @property
-    def points(self) -> Points:
-        return transform(self.pose, self._points)
-
-    def relocate(self, frame: Frame, hand_motion: Floats) -> None:
-        """Leave it where it is unless the frame contradicts that; then climb to the best fit."""
-        if self.palette is None or frame.depth is None:
-            self.seen_at = frame.stamp
-            return
-        camera, images = frame.camera, (frame.rgb, frame.depth, self.palette)
-        local, intrinsics = transform(camera.from_base, self.points), _intrinsics(camera)
-
-        def evidence(shift: Floats) -> tuple[float, float]:
-            return matching.compare(local, camera.from_base[:3, :3] @ shift, intrinsics, *images)
-
-        def fit(shift: Floats) -> float:
-            confirmed, contradicted = evidence(shift)
-            return confirmed - contradicted - 2 * float(np.sqrt(shift @ shift))
-
-        shift = np.zeros(3)
-        if evidence(shift)[1] > _HAS_MOVED:
-            shift = max(shift, hand_motion, key=fit)
-            for step in np.repeat(_SEARCH_STEPS, 2):
-                shift = max(shift, *(shift + step * _DIRECTIONS), key=fit)
-            self.pose[:3, 3] += shift
-        confirmed, contradicted = evidence(shift)
-        self.confidence = (confirmed + 0.05) / (confirmed + contradicted + 0.05)
-        if confirmed > _SEEN:
-            self.seen_at = frame.stamp
-
-    def patch(self, frame: Frame) -> Patch:
-        pixels, depths = frame.camera.project(self.points)
-        pixels = pixels[depths > 0.02]
-        size = frame.camera.width, frame.camera.height
-        if len(pixels) < 3:
-            return Patch()
-        margin = 0.015 * frame.camera.fx / max(float(np.median(depths)), 0.1)
-        left, top = np.clip(pixels.min(axis=0) - margin, 0, size).astype(int)
-        right, bottom = np.clip(pixels.max(axis=0) + margin, 0, size).astype(int)
-        if left == right or top == bottom:
-            return Patch()
-        window = slice(top, bottom), slice(left, right)
-        if frame.depth is None or self.palette is None:
-            mask = _silhouette(pixels - (left, top), frame.rgb[window].shape[:2])
-        else:
-            to_grid = self._to_grid @ invert(self.pose) @ frame.camera.pose
-            intrinsics = _intrinsics(frame.camera) - (0, 0, left, top)
-            mask = matching.occupied(frame.depth[window].copy(), intrinsics, to_grid, self._grid)
-            # Depth has holes, and they are commonest along a thing's edges.
-            mask |= (frame.depth[window] == 0) & _grow(mask)
-        if self.palette is not None:
-            matching.keep_palette(mask, frame.rgb[window].copy(), self.palette)
-        return Patch(int(left), int(top), mask)
+class _Keyframe:
+    frames: Sequence[Frame]
+    poses: dict[Thing, Pose]
 
 
 class Tracker:
-    """Tracks one task's things. What the gripper holds moves with the gripper."""
+    """Tracks one task's things. What the gripper holds moves with the gripper.
 
-    def __init__(self, sightings: Sequence[Sighting], arm: ArmState) -> None:
-        self._things = [_Thing(sighting, arm.stamp) for sighting in sightings]
+    With `keyframes`, a heavy tracker checks a frame now and then, and corrects the light step.
+    """
+
+    def __init__(
+        self, sightings: Sequence[Sighting], arm: ArmState, keyframes: Keyframes | None = None
+    ) -> None:
+        self._things = [Thing(sighting, arm.stamp) for sighting in sightings]
         self._hand = arm.tool[:3, 3]
+        self._keyframes = keyframes
+        self._start_keyframes()
 
-    def update(self, scene: Frame, arm: ArmState) -> None:
+    def update(self, scene: Frame, arm: ArmState, wrist: Frame | None = None) -> None:
+        """Give `wrist` always or never. Only keyframes use it."""
+        if self._keyframes and (masks := self._keyframes.collect(scene.stamp)):
+            self._correct(masks)
         hand = arm.tool[:3, 3]
         self._follow_grip(arm)
         for thing in self._things:
             if thing.in_hand is None:
                 thing.relocate(scene, hand - self._hand)
             else:
-                thing.pose = arm.tool @ thing.in_hand
-                thing.confidence, thing.seen_at = 1.0, scene.stamp
+                thing.carry(arm.tool @ thing.in_hand, scene)
         self._hand = hand
+        self._take_keyframe([scene] if wrist is None else [scene, wrist])
 
     def tracks(self, stamp: float, pictures: tuple[Frame, Frame] | None = None) -> list[Track]:
         """Where things are; with the scene and wrist frames, also their masks in each."""
@@ -136,6 +65,61 @@ class Tracker:
             for thing in self._things
         ]
 
+    def replace(self, sighting: Sighting, stamp: float) -> bool:
+        """Take a lost thing up where it was grounded again, unless that is a look-alike."""
+        index = [thing.name for thing in self._things].index(sighting.name)
+        found = Thing(sighting, stamp)
+        if self._things[index].is_look_alike(found.points):
+            return False
+        self._things[index] = found
+        self._start_keyframes()
+        return True
+
+    def views(self, frames: Sequence[Frame]) -> list[View]:
+        """The heavy tracker's input. Each thing joins a camera once, when it is well in view.
+
+        That first mask is drawn from the scene camera's knowledge, so nothing is grounded twice.
+        """
+        views = []
+        for camera, frame in enumerate(frames):
+            given = {}
+            size = frame.camera.width, frame.camera.height
+            for number, thing in enumerate(self._solid):
+                if (camera, number) in self._joined or thing.confidence < SURE:
+                    continue
+                pixels, depths = frame.camera.project(thing.points)
+                in_view = (depths > 0) & ((pixels >= 0) & (pixels < size)).all(axis=1)
+                if (
+                    in_view.mean() > 0.5
+                    and (patch := thing.patch(frame)).pixels.sum() > _FIRST_MASK
+                ):
+                    given[number] = patch.full(*size[::-1])
+                    self._joined.add((camera, number))
+            views.append(View(frame.rgb, given))
+        return views
+
+    @property
+    def _solid(self) -> list[Thing]:
+        return [thing for thing in self._things if not thing.virtual]
+
+    def _start_keyframes(self) -> None:
+        self._joined: set[tuple[int, int]] = set()
+        self._keyframe = _Keyframe((), {})
+        if self._keyframes:
+            self._keyframes.restart(len(self._solid))
+
+    def _take_keyframe(self, frames: Sequence[Frame]) -> None:
+        stamp, things = frames[0].stamp, self._solid
+        in_doubt = any(thing.confidence < SURE for thing in things)
+        if things and self._keyframes and self._keyframes.wanted(stamp, in_doubt=in_doubt):
+            self._keyframe = _Keyframe(frames, {thing: thing.pose for thing in things})
+            self._keyframes.submit(stamp, self.views(frames))
+
+    def _correct(self, masks: Sequence[Mask]) -> None:
+        for frame, found in zip(self._keyframe.frames, masks, strict=True):
+            for (thing, pose), mask in zip(self._keyframe.poses.items(), found, strict=True):
+                thing.correct(frame, mask, pose)
+
     def _follow_grip(self, arm: ArmState) -> None:
         for thing in self._things:
             if not arm.holding:
@@ -143,32 +127,19 @@ class Tracker:
         if arm.holding and all(thing.in_hand is None for thing in self._things):
             reach = {
                 thing: np.linalg.norm(thing.points - arm.tool[:3, 3], axis=1).mean()
-                for thing in self._things
-                if thing.palette is not None
+                for thing in self._solid
             }
             nearest = min(reach, key=lambda thing: reach[thing], default=None)
             if nearest is not None and reach[nearest] < _GRIP_REACH:
                 nearest.in_hand = invert(arm.tool) @ nearest.pose
 
 
-def _intrinsics(camera: Camera) -> Floats:
-    return np.array([camera.fx, camera.fy, camera.cx, camera.cy])
-
-
-def _silhouette(pixels: Floats, shape: tuple[int, ...]) -> Mask:
-    canvas = np.zeros(shape, np.uint8)
-    cv2.fillConvexPoly(canvas, cv2.convexHull(pixels.round().astype(np.int32)), (1,))
-    return _grow(canvas.astype(bool))
-
-
-def _grow(mask: Mask) -> Mask:
-    return cv2.dilate(mask.view(np.uint8), np.ones((3, 3), np.uint8)).astype(bool)
-
-
 def warm_up() -> None:
     """Compile the matching now, so that the first frame of a task does not wait for it."""
     camera = Camera(8, 8, 8.0, 8.0, 3.5, 3.5, np.eye(4))
     frame = Frame(0.0, camera, np.zeros((8, 8, 3), np.uint8), np.full((8, 8), 0.1, np.float32))
-    thing = _Thing(Sighting("", frame.points(np.ones((8, 8), bool)), frame.rgb[0]), 0.0)
+    everything = np.ones((8, 8), bool)
+    thing = Thing(Sighting("", frame.points(everything), frame.rgb[0]), 0.0)
     thing.relocate(frame, np.zeros(3))
+    thing.correct(frame, everything, thing.pose)
     thing.patch(frame)

@@ -1,0 +1,180 @@
+"""One tracked thing: its remembered surface and colours, and where they are now."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from leap_core import regions
+from leap_core.arrays import Floats, Mask, Points, Pose, Rgb
+from leap_core.geometry import invert, make_pose, transform
+from leap_core.values import Frame, Patch
+from mask_tracker import matching
+from mask_tracker.outline import SLACK, Prism, draw
+
+POINTS = 256  # kept of each thing
+SURE = 0.7  # confidence
+_CELL = 0.004  # m
+_HAS_MOVED = 0.08  # share of contradicted points at which a thing is looked for nearby
+_SEEN = 0.08  # share of confirmed points
+_GLIMPSED = 0.01
+_RECOGNISED = 0.3
+_SEARCH_STEPS = (0.016, 0.008, 0.004, 0.002)  # m
+_DIRECTIONS = np.vstack([np.eye(3), -np.eye(3)])
+_ENOUGH_PIXELS = 30
+_GROWTH = 0.08  # m beyond what is known, in one keyframe
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """A thing as first seen. A virtual region has no pixels."""
+
+    name: str
+    points: Points
+    pixels: Rgb | None
+
+
+@dataclass(frozen=True, eq=False)
+class _Moment:
+    frame: Frame
+    pose: Pose
+
+
+class Thing:
+    def __init__(self, sighting: Sighting, stamp: float) -> None:
+        self.name = sighting.name
+        self.virtual = sighting.pixels is None
+        self.pose: Pose = np.eye(4)  # from where it was first seen; replaced, never changed
+        self.in_hand: Pose | None = None
+        self.confidence = 1.0
+        self.seen_at = stamp
+        self._prism = Prism.around(sighting.points)
+        pixels = np.zeros((0, 3), np.uint8) if sighting.pixels is None else sighting.pixels
+        # Without depth, only the main colours: a drawer's black handle would take in the fingers.
+        self._first_colours = {
+            True: matching.palette_of(pixels),
+            False: matching.main_colours(pixels),
+        }
+        self._colours = dict(self._first_colours)  # by whether the camera has depth
+        self._first: _Moment | None = None
+        self._last_sure: _Moment | None = None
+        # One point a cell, so that a face does not count for more by being turned to the camera.
+        cells = ((sighting.points - (sighting.points.min(axis=0) - 2 * _CELL)) / _CELL).astype(int)
+        numbers = np.ravel_multi_index(cells.T, cells.max(axis=0) + 1)
+        spread = np.random.default_rng(0).permutation(np.unique(numbers, return_index=True)[1])
+        self._points = sighting.points[np.resize(spread, POINTS)]
+
+    @property
+    def points(self) -> Points:
+        return transform(self.pose, self._points)
+
+    def patch(self, frame: Frame) -> Patch:
+        colours = None if self.virtual else self._colours[frame.depth is not None]
+        return draw(self._prism.moved(self.pose), colours, frame)
+
+    def carry(self, pose: Pose, frame: Frame) -> None:
+        """Place it by the gripper's word."""
+        self.pose, self.confidence, self.seen_at = pose, 1.0, frame.stamp
+        self._last_sure = _Moment(frame, pose)
+
+    def relocate(self, frame: Frame, hand_motion: Floats) -> None:
+        """Leave it where it is unless the frame contradicts that; then climb to the best fit."""
+        if self.virtual or frame.depth is None:
+            self.seen_at = frame.stamp
+            return
+        self._first = self._first or _Moment(frame, self.pose)
+        confirmed, contradicted = self._evidence(self.points, frame)
+        if contradicted > _HAS_MOVED:
+            pose = self._climb(self.pose, frame, hand_motion)
+            points = transform(pose, self._points)
+            found = self._evidence(points, frame)
+            # Nothing contradicts a place under the table either, so some of it must show.
+            if found[0] > _GLIMPSED and not self._stood_there(points, found[0], self._last_sure):
+                self.pose, (confirmed, contradicted) = pose, found
+        self.confidence = _confidence(confirmed, contradicted)
+        if confirmed > _SEEN:
+            self.seen_at = frame.stamp
+            if self.confidence > SURE:
+                self._last_sure = _Moment(frame, self.pose)
+
+    def is_look_alike(self, points: Points, confirmed: float = 1.0) -> bool:
+        """Whether `points` are of something else, which stood there while this thing was seen."""
+        return any(self._stood_there(points, confirmed, m) for m in (self._first, self._last_sure))
+
+    def correct(self, frame: Frame, mask: Mask, pose: Pose) -> None:
+        """Learn from the heavy tracker's `mask` of an earlier `frame`, when it was at `pose`."""
+        # A mask's rim is where it is wrong, and where depth is of the background.
+        mask = cv2.erode(mask.view(np.uint8), np.ones((3, 3), np.uint8)).astype(bool)
+        prism = self._prism.moved(pose)
+        if frame.depth is None:
+            agreed = mask & draw(prism, None, frame).full(*mask.shape)
+            if agreed.sum() > 0.8 * mask.sum():
+                self._learn_colours(frame.rgb[agreed], has_depth=False)
+            return
+        mask &= frame.depth > 0
+        points, pixels = frame.points(mask), frame.rgb[mask]
+        if len(points) < _ENOUGH_PIXELS:
+            return
+        beyond = prism.distances(points)
+        if np.mean(beyond < SLACK) > 0.3:
+            self._learn_colours(pixels[beyond < 0], has_depth=True)
+            if self.in_hand is None:
+                alike = matching.among(pixels, self._colours[False])
+                self._grow(transform(invert(pose), points[alike & (beyond < _GROWTH)]))
+        elif self.confidence < SURE:
+            self._jump(frame, points, pose)
+
+    def _learn_colours(self, pixels: Rgb, *, has_depth: bool) -> None:
+        """Only once the known colours fail, and always from the first, so that errors do not add."""
+        known = matching.among(pixels, self._colours[has_depth])
+        if len(pixels) >= _ENOUGH_PIXELS and known.mean() < 0.7:
+            new = matching.main_colours(pixels)
+            self._colours[has_depth] = self._first_colours[has_depth] | new
+
+    def _grow(self, points: Points) -> None:
+        """Take in surface that was hidden at first. What showed then, and was left out, stays out."""
+        if self._first is None:
+            return
+        points = points[self._prism.distances(points) > SLACK / 2]
+        points = points[points[:, 2] > self._prism.corners[:, 2].min()]
+        hidden = points[matching.hidden(transform(self._first.pose, points), self._first.frame)]
+        if len(hidden) >= _ENOUGH_PIXELS:
+            self._prism = self._prism.including(hidden)
+
+    def _jump(self, frame: Frame, points: Points, pose: Pose) -> None:
+        """Move to the heavy tracker's find, if that has this shape and was not there before."""
+        shift = regions.centre(points) - regions.centre(transform(pose, self._points))
+        pose = self._climb(make_pose(shift, np.eye(3)) @ pose, frame, np.zeros(3))
+        moved = transform(pose, self._points)
+        confirmed, contradicted = self._evidence(moved, frame)
+        fits = confirmed > _RECOGNISED and _confidence(confirmed, contradicted) > SURE
+        if fits and not self.is_look_alike(moved, confirmed):
+            self.pose = pose
+
+    def _climb(self, pose: Pose, frame: Frame, guess: Floats) -> Pose:
+        evidence = matching.comparer(transform(pose, self._points), frame, self._colours[True])
+
+        def fit(shift: Floats) -> float:
+            confirmed, contradicted = evidence(shift)
+            return confirmed - contradicted - 2 * float(np.sqrt(shift @ shift))
+
+        shift = max(np.zeros(3), guess, key=fit)
+        for step in np.repeat(_SEARCH_STEPS, 2):
+            shift = max(shift, *(shift + step * _DIRECTIONS), key=fit)
+        return make_pose(shift, np.eye(3)) @ pose
+
+    def _stood_there(self, points: Points, confirmed: float, then: _Moment | None) -> bool:
+        if then is None:
+            return False
+        elsewhere = points[self._prism.moved(then.pose).distances(points) > 0]
+        if not len(elsewhere):
+            return False
+        already = self._evidence(elsewhere, then.frame)[0] * len(elsewhere) / len(points)
+        return already > 0.5 * confirmed
+
+    def _evidence(self, points: Points, frame: Frame) -> tuple[float, float]:
+        return matching.comparer(points, frame, self._colours[True])(np.zeros(3))
+
+
+def _confidence(confirmed: float, contradicted: float) -> float:
+    return (confirmed + 0.05) / (confirmed + contradicted + 0.05)
