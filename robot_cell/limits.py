@@ -9,7 +9,7 @@ from leap_core.files import Strict
 Vector = tuple[float, float, float]
 Six = tuple[float, float, float, float, float, float]
 # The UR5e's own range, less 0.1 rad. Its elbow turns half as far as the other joints.
-_JOINT_RANGE = tuple(turn - 0.1 for turn in (tau, tau, pi, tau, tau, tau))
+_TURN, _HALF = tau - 0.1, pi - 0.1
 
 # Smoothing averages joint angles, which lets the tool swing a little wider and faster than its
 # reference. The reference therefore keeps this far inside the workspace and the tool's speeds.
@@ -20,37 +20,54 @@ SPEED_HEADROOM = 1.02
 class Limits(Strict):
     """The defaults suit the simulated cell."""
 
-    workspace_min: Vector = Field((0.147, -0.603, 0.005), description="Tool's lowest x, y, z, m")
-    workspace_max: Vector = Field((0.853, 0.603, 0.603), description="Tool's highest x, y, z, m")
-    tool_speed: float = Field(0.357, gt=0, le=1, description="m/s")
-    tool_turn_rate: float = Field(1.224, gt=0, le=3, description="rad/s")
-    joint_speed: float = Field(1.2, gt=0, le=3.1, description="rad/s")
-    joint_acceleration: float = Field(15.0, ge=1, le=40, description="rad/s²")
-    joint_jerk: float = Field(600.0, ge=20, le=5000, description="rad/s³")
-    waypoint_distance: float = Field(0.15, gt=0, le=0.5, description="Longest step, m")
-    waypoint_angle: float = Field(0.6, gt=0, le=1.5, description="Longest step of a joint, rad")
-    contact_force: float = Field(12.0, gt=0, le=100, description="The tool presses no harder, N")
-    chunk_age: float = Field(1.5, gt=0, le=10, description="Oldest observation acted on, s")
-    hold_time: float = Field(5.0, gt=0, le=60, description="Longest wait for a chunk, s")
-    first_distance: float = Field(0.1, gt=0, le=0.5, description="Longest step from rest, m")
-    stop_force: float = Field(150.0, gt=0, le=250, description="Latches a stop, N")
+    workspace_min: Vector = Field(
+        default=(0.147, -0.603, 0.005), description="Tool's lowest x, y, z, m"
+    )
+    workspace_max: Vector = Field(
+        default=(0.853, 0.603, 0.603), description="Tool's highest x, y, z, m"
+    )
+    tool_speed: float = Field(default=0.357, gt=0, le=1, description="m/s")
+    tool_turn_rate: float = Field(default=1.224, gt=0, le=3, description="rad/s")
+    joint_speed: float = Field(default=1.2, gt=0, le=3.1, description="rad/s")
+    joint_acceleration: float = Field(default=15.0, ge=1, le=40, description="rad/s²")
+    joint_jerk: float = Field(default=600.0, ge=20, le=5000, description="rad/s³")
+    waypoint_distance: float = Field(default=0.15, gt=0, le=0.5, description="Longest step, m")
+    waypoint_angle: float = Field(
+        default=0.6, gt=0, le=1.5, description="Longest step of a joint, rad"
+    )
+    contact_force: float = Field(
+        default=12.0, gt=0, le=100, description="The tool presses no harder, N"
+    )
+    chunk_age: float = Field(default=1.5, gt=0, le=10, description="Oldest observation acted on, s")
+    hold_time: float = Field(default=5.0, gt=0, le=60, description="Longest wait for a chunk, s")
+    first_distance: float = Field(
+        default=0.1, gt=0, le=0.5, description="Longest step from rest, m"
+    )
+    stop_force: float = Field(default=150.0, gt=0, le=250, description="Latches a stop, N")
     tracking_error: float = Field(
-        0.2, gt=0, le=1, description="A joint this far from its command latches a stop, rad"
+        default=0.2, gt=0, le=1, description="A joint this far from its command latches a stop, rad"
     )
-    joint_min: Six = Field(tuple(-turn for turn in _JOINT_RANGE), description="rad")
-    joint_max: Six = Field(_JOINT_RANGE, description="rad")
+    joint_min: Six = Field(
+        default=(-_TURN, -_TURN, -_HALF, -_TURN, -_TURN, -_TURN), description="rad"
+    )
+    joint_max: Six = Field(default=(_TURN, _TURN, _HALF, _TURN, _TURN, _TURN), description="rad")
     singularity: float = Field(
-        0.08, ge=0.03, le=0.5, description="Nearest to a straight elbow or wrist, rad"
+        default=0.08, ge=0.03, le=0.5, description="Nearest to a straight elbow or wrist, rad"
     )
-    table_height: float = Field(0.0, ge=-2, le=1, description="Of its top, in base_link, m")
+    table_height: float = Field(default=0.0, ge=-2, le=1, description="Of its top, in base_link, m")
     fixtures: tuple[float, ...] = Field(
-        (), description="Boxes to keep out of; for each, its lowest and highest x, y, z, m"
+        default=(), description="Boxes to keep out of; for each, its lowest and highest x, y, z, m"
     )
     clearance: float = Field(
-        0.004, ge=0.003, le=0.1, description="From the table, the fixtures and the arm itself, m"
+        default=0.004,
+        ge=0.003,
+        le=0.1,
+        description="From the table, the fixtures and the arm itself, m",
     )
-    camera_centre: Vector = Field((0.0, 0.09, -0.143), description="Wrist camera's, in tcp, m")
-    camera_radius: float = Field(0.035, ge=0, le=0.15, description="With its bracket, m")
+    camera_centre: Vector = Field(
+        default=(0.0, 0.09, -0.143), description="Wrist camera's, in tcp, m"
+    )
+    camera_radius: float = Field(default=0.035, ge=0, le=0.15, description="With its bracket, m")
 
     @model_validator(mode="after")
     def _ranges_are_ordered(self) -> "Limits":

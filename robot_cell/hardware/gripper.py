@@ -6,6 +6,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 from leap_core.failures import FailureCode, TaskError
+from robot_cell.controller import STROKE
 from robot_cell.hardware import robotiq
 from robot_cell.hardware.settings import GripperSettings
 
@@ -17,7 +18,7 @@ _CONFIRM = "Reset once more to confirm."
 
 
 class Fingers(NamedTuple):
-    opening: float = robotiq.STROKE  # m
+    opening: float = STROKE  # m
     closing: bool = False
     holding: bool = False
 
@@ -99,7 +100,7 @@ class Gripper:
     def _take(self, registers: robotiq.Registers, sent: int | None) -> None:
         request = registers.request if sent is None else sent
         self.fingers = Fingers(
-            robotiq.STROKE * max(0.0, 1 - registers.position / self._settings.closed_position),
+            STROKE * max(0.0, 1 - registers.position / self._settings.closed_position),
             closing=request > _CLOSED // 2,
             # Until the request is echoed, the detection is still about the one before.
             holding=registers.request == request

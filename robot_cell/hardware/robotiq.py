@@ -17,7 +17,6 @@ from robot_cell.hardware.settings import GripperSettings
 from robot_cell.hardware.ur_protocol import Trouble
 
 URCAP_PORT, MODBUS_PORT = 63352, 54321
-STROKE = 0.085  # m
 ACTIVE = 3  # the activation status
 MOVING, CLOSED_ON_OBJECT, ARRIVED = 0, 2, 3  # object detection
 TOO_HOT = 8

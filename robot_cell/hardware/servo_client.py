@@ -154,7 +154,8 @@ class ServoClient:
                     self._answers.notify_all()
 
     def _take(self, fields: Message) -> None:
-        self.last = Report(**fields | {"state": ArmState(**fields["state"])})
+        fields["state"] = ArmState(**fields["state"])
+        self.last = Report(**fields)
         self._tared |= self.last.in_control
         with self._sending:
             self.absence, stop, self._stop = None, self._stop, None

@@ -12,27 +12,40 @@ from robot_cell.limits import Limits, Six, Vector
 
 class UrSettings(Strict):
     robot_ip: str = Field(description="The UR controller's IPv4 address; there is no default")
-    dry_run: bool = Field(False, description="Do everything but move")
-    payload_mass: float = Field(1.1, ge=0, le=5, description="Of everything on the flange, kg")
-    payload_centre: Vector = Field((0.0, 0.008, 0.055), description="From the flange, m")
+    dry_run: bool = Field(default=False, description="Do everything but move")
+    payload_mass: float = Field(
+        default=1.1, ge=0, le=5, description="Of everything on the flange, kg"
+    )
+    payload_centre: Vector = Field(default=(0.0, 0.008, 0.055), description="From the flange, m")
     tool_point: Six = Field(
-        (0.0, 0.0, float(DEFAULT_TOOL[2, 3]), 0.0, 0.0, 0.0),
+        default=(0.0, 0.0, float(DEFAULT_TOOL[2, 3]), 0.0, 0.0, 0.0),
         description="From the flange: x, y, z, m, and a rotation vector",
     )
-    upper_registers: bool = Field(False, description="Use RTDE registers 24 to 47, not 0 to 23")
+    upper_registers: bool = Field(
+        default=False, description="Use RTDE registers 24 to 47, not 0 to 23"
+    )
     watchdog: float = Field(
-        0.05, ge=0.02, le=5, description="Our silence after which the controller stops the arm, s"
+        default=0.05,
+        ge=0.02,
+        le=5,
+        description="Our silence after which the controller stops the arm, s",
     )
     state_timeout: float = Field(
-        0.1, ge=0.02, le=5, description="The controller's silence that latches a stop, s"
+        default=0.1, ge=0.02, le=5, description="The controller's silence that latches a stop, s"
     )
     connect_timeout: float = Field(
-        20.0, gt=0, le=600, description="A controller that answers later needs `leap reset`, s"
+        default=20.0,
+        gt=0,
+        le=600,
+        description="A controller that answers later needs `leap reset`, s",
     )
-    lookahead: float = Field(0.05, ge=0.03, le=0.2, description="servoj's smoothing, s")
-    gain: float = Field(300.0, ge=100, le=2000, description="servoj's gain")
+    lookahead: float = Field(default=0.05, ge=0.03, le=0.2, description="servoj's smoothing, s")
+    gain: float = Field(default=300.0, ge=100, le=2000, description="servoj's gain")
     realtime_priority: int = Field(
-        0, ge=0, le=90, description="Of the servo process on a real-time kernel; 0 leaves it alone"
+        default=0,
+        ge=0,
+        le=90,
+        description="Of the servo process on a real-time kernel; 0 leaves it alone",
     )
 
     @field_validator("robot_ip")
@@ -43,15 +56,20 @@ class UrSettings(Strict):
 
 class GripperSettings(Strict):
     transport: Literal["urcap", "modbus_tcp", "modbus_serial"] = Field(
-        "urcap", description="Robotiq's URCap, UR's RS485 URCap, or a serial adapter on this PC"
+        default="urcap",
+        description="Robotiq's URCap, UR's RS485 URCap, or a serial adapter on this PC",
     )
     device: str = Field(
-        "", validate_default=True, description="For modbus_serial, such as /dev/ttyUSB0"
+        default="", validate_default=True, description="For modbus_serial, such as /dev/ttyUSB0"
     )
-    speed: int = Field(255, ge=0, le=255, description="0 is 20 mm/s and 255 is 150 mm/s")
-    force: int = Field(30, ge=0, le=255, description="0 is 20 N and 255 is 235 N")
-    closed_position: int = Field(230, ge=100, le=255, description="Its reading when the pads touch")
-    timeout: float = Field(0.5, gt=0, le=10, description="Its silence that latches a stop, s")
+    speed: int = Field(default=255, ge=0, le=255, description="0 is 20 mm/s and 255 is 150 mm/s")
+    force: int = Field(default=30, ge=0, le=255, description="0 is 20 N and 255 is 235 N")
+    closed_position: int = Field(
+        default=230, ge=100, le=255, description="Its reading when the pads touch"
+    )
+    timeout: float = Field(
+        default=0.5, gt=0, le=10, description="Its silence that latches a stop, s"
+    )
 
     @field_validator("device")
     @classmethod

@@ -6,21 +6,31 @@ from leap_core.files import Strict
 
 
 class Faults(Strict):
-    protective_stop: bool = Field(False, description="Lasts until the dashboard unlocks it")
-    safeguard_stop: bool = Field(False, description="Pauses the program, which resumes after it")
-    emergency_stop: bool = Field(False, description="Ends the program and blinds the gripper")
-    powered_off: bool = Field(False, description="The arm is off, and its joints read zero")
-    silent_link: bool = Field(False, description="No RTDE data passes, either way")
-    stale_state: bool = Field(False, description="The controller repeats one state")
-    local_control: bool = Field(False, description="The pendant is not in remote control")
-    registers_in_use: bool = Field(False, description="A fieldbus holds the lower registers")
-    jammed: bool = Field(False, description="The joints ignore their targets")
-    speed_slider: float = Field(1.0, ge=0, le=1, description="The pendant's")
-    push: float = Field(0.0, ge=-500, le=500, description="Felt by the tool along x, N")
-    jog: float = Field(0.0, ge=-1, le=1, description="A person turns the free base joint, rad/s")
-    gripper_inactive: bool = Field(False, description="Lasts until it is activated")
-    gripper_fault: int = Field(0, ge=0, le=15, description="From 10 up, lasts until it is reset")
-    gripper_silent: bool = Field(False, description="The gripper does not answer")
+    protective_stop: bool = Field(default=False, description="Lasts until the dashboard unlocks it")
+    safeguard_stop: bool = Field(
+        default=False, description="Pauses the program, which resumes after it"
+    )
+    emergency_stop: bool = Field(
+        default=False, description="Ends the program and blinds the gripper"
+    )
+    powered_off: bool = Field(default=False, description="The arm is off, and its joints read zero")
+    silent_link: bool = Field(default=False, description="No RTDE data passes, either way")
+    stale_state: bool = Field(default=False, description="The controller repeats one state")
+    local_control: bool = Field(default=False, description="The pendant is not in remote control")
+    registers_in_use: bool = Field(
+        default=False, description="A fieldbus holds the lower registers"
+    )
+    jammed: bool = Field(default=False, description="The joints ignore their targets")
+    speed_slider: float = Field(default=1.0, ge=0, le=1, description="The pendant's")
+    push: float = Field(default=0.0, ge=-500, le=500, description="Felt by the tool along x, N")
+    jog: float = Field(
+        default=0.0, ge=-1, le=1, description="A person turns the free base joint, rad/s"
+    )
+    gripper_inactive: bool = Field(default=False, description="Lasts until it is activated")
+    gripper_fault: int = Field(
+        default=0, ge=0, le=15, description="From 10 up, lasts until it is reset"
+    )
+    gripper_silent: bool = Field(default=False, description="The gripper does not answer")
 
 
 class Switchboard:

@@ -2,9 +2,7 @@
 
 import struct
 
-from pymodbus.framer import FramerRTU
-
-from robot_cell.controller import Reading
+from robot_cell.controller import STROKE, Reading
 from robot_cell.hardware import robotiq
 from robot_cell.hardware.settings import GripperSettings
 from robot_cell.mock.faults import Switchboard
@@ -49,7 +47,7 @@ class Robotiq:
             status["PRE"] = self.requests["POS"]
         status["STA"] = 0 if faults.gripper_inactive else 1 if self._sweep_left > 0 else 3
         status["FLT"] = faults.gripper_fault
-        status["POS"] = round(_CLOSED * (1 - reading.gripper_opening / robotiq.STROKE))
+        status["POS"] = round(_CLOSED * (1 - reading.gripper_opening / STROKE))
         closing = status["PRE"] > _CLOSED // 2
         arrived = abs(status["POS"] - _CLOSED * closing) < 8
         status["OBJ"] = robotiq.ARRIVED if arrived else robotiq.MOVING
@@ -102,4 +100,10 @@ class ModbusPort(Port):
 
 
 def _signed(frame: bytes) -> bytes:
-    return frame + FramerRTU.compute_CRC(frame).to_bytes(2, "big")
+    """With Modbus's CRC. pymodbus has it only in a module that moves between releases."""
+    crc = 0xFFFF
+    for byte in frame:
+        crc ^= byte
+        for _ in range(8):
+            crc = crc >> 1 ^ 0xA001 * (crc & 1)
+    return frame + crc.to_bytes(2, "little")

@@ -10,13 +10,12 @@ from leap_core.arrays import Floats, Pose
 from leap_core.geometry import Camera
 from leap_core.values import Frame
 from robot_cell import kinematics
-from robot_cell.controller import Reading
+from robot_cell.controller import STROKE, Reading
 from robot_cell.sim.layout import draw_layout
 from robot_cell.sim.model import GRIPPER, SCENE_CAMERA, TIMESTEP, WRIST_CAMERA, build_model
 from robot_cell.sim.render import Renderer
 from robot_cell.sim.tasks import Task
 
-STROKE = 0.085  # m
 _FINGER_SPEED = 0.15  # m/s, the 2F-85's fastest
 _FORCE_LAG = 0.03  # s
 _FORCE_NOISE = 0.3  # N
@@ -41,9 +40,11 @@ class World:
     ) -> None:
         self.task = task
         self.layout = draw_layout(task, seed)
-        self.model = build_model(self.layout, board and (board.pose, board.width, board.height))
+        self.model = build_model(
+            self.layout, (board.pose, board.width, board.height) if board else None
+        )
         self.data = mujoco.MjData(self.model)
-        self.renderer = Renderer(self.model, self.layout, board and board.picture)
+        self.renderer = Renderer(self.model, self.layout, board.picture if board else None)
         self._seed = seed
         self._steps = 0
         self._force_noise = np.random.default_rng(seed).normal(0, _FORCE_NOISE, (997, 3))
