@@ -16,8 +16,8 @@ from mask_tracker.heavy.loading import choose_device, require_cutie
 
 Clip = Sequence[Sequence[View]]  # frames, then cameras
 _OBJECTS = 2
-_GPU_RUN, _CPU_RUN = (768, 120), (128, 11)  # side in px, frames
-_ROUNDS = 3
+_GPU_RUN, _CPU_RUN = (768, 60), (128, 11)  # side in px, frames
+_ROUNDS = 2
 
 
 def measure(weights: str = "") -> dict[str, Any]:
@@ -40,6 +40,7 @@ def measure(weights: str = "") -> dict[str, Any]:
         times = {"ours": _time(ours, part), "stock": _time(Stock(network), part)}
         if on_gpu:
             times["stock_autocast"] = _time(Stock(network, half=True), part)
+        console.print(f"{cameras} cameras, s a frame: {times}")
         result[f"speedup{suffix}"] = round(times["stock"] / times["ours"], 2)
         result |= {f"{name}_ms{suffix}": round(1e3 * value, 2) for name, value in times.items()}
     rivals: dict[str, Any] = {"ours": ours}

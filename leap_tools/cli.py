@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from leap_core.commands import Json, finish, make_app, run_app
 from leap_tools import first_days, showing
+from leap_tools.track import track
 
 app = make_app("Type an instruction, and a UR5e carries it out.")
 
@@ -137,19 +138,28 @@ def evaluate(
 
 @app.command()
 def bench(
-    name: Annotated[str, Argument(help="cutie or servo.")],
+    name: Annotated[str, Argument(help="cutie, grounding, servo or tracker.")],
     weights: Annotated[str | None, Option(help="For cutie: a checkpoint; else random.")] = None,
+    data: Annotated[Path | None, Option(help="For tracker: where davis_bmx_trees is.")] = None,
+    part: Annotated[str | None, Option(help="For tracker: episodes, video or memory.")] = None,
     as_json: Json = False,
 ) -> None:
     """Run one benchmark, beside its baseline."""
     from leap_tools.bench import run_benchmark
 
-    result = run_benchmark(name, weights=weights)
+    result = run_benchmark(name, weights=weights, data=data, part=part)
     finish(result, as_json, "\n".join(f"{key}: {value}" for key, value in result.items()))
 
 
-for command in (first_days.doctor, first_days.calibrate, first_days.record, showing.point, showing.teach):
+for command in (
+    first_days.doctor,
+    first_days.calibrate,
+    first_days.record,
+    showing.point,
+    showing.teach,
+):
     app.command()(command)
+app.command()(track)
 
 
 def main() -> None:

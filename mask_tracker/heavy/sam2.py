@@ -66,6 +66,7 @@ class Sam2Tracker:
         session.processed_frames = {}
         for index, outputs in session.output_dict_per_obj.items():
             session.remove_mask_inputs(index, self._frame)
+            outputs["non_cond_frame_outputs"].get(self._frame, {}).pop("high_res_masks", None)
             for history in (
                 outputs["non_cond_frame_outputs"],
                 session.frames_tracked_per_obj[index],
