@@ -31,7 +31,7 @@ class ArmNode(LeapNode, ABC):
         super().__init__("arm")
         self.limits = declare(self, limits, "limits.")
         self.supervisor_timeout = declare(self, ArmSettings).supervisor_timeout
-        self._allowed = ""
+        self._allowed = self._abandoned = ""
         self._supervisor_heard = 0.0
         self._states = self.publisher(topics.ARM_STATE)
         self._joint_states = self.publisher(topics.JOINT_STATES)
@@ -83,7 +83,8 @@ class ArmNode(LeapNode, ABC):
 
     def _on_task(self, state: TaskState) -> None:
         self._supervisor_heard = time.monotonic()
-        task_id = state.task_id if state.phase == TaskState.EXECUTING else ""
+        running = state.phase == TaskState.EXECUTING and state.task_id != self._abandoned
+        task_id = state.task_id if running else ""
         # Only a change counts, so that a reset can never resume the task that was stopped.
         if task_id != self._allowed:
             self._allowed = task_id
@@ -92,6 +93,7 @@ class ArmNode(LeapNode, ABC):
     def _watch_supervisor(self) -> None:
         if self._allowed and time.monotonic() - self._supervisor_heard > self.supervisor_timeout:
             self.stop(TaskError(FailureCode.NODE_LOST, "The supervisor went silent."))
+            self._abandoned = self._allowed  # in case the supervisor wakes after a reset
             self._on_task(TaskState())
 
     def _on_stop(self) -> str:

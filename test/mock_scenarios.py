@@ -177,8 +177,10 @@ class FaultScenarios:
         self.under_way()
         self.pilot.beating = False
         self.assert_latched(FailureCode.NODE_LOST, "supervisor")
-        self.pilot.beating = True
         self.assert_held_until_reset()
+        stopped, self.pilot.beating = self.pilot.arm, True
+        assert not self.pilot.fresh(0.6).task_id, "its return must not resume the task"
+        np.testing.assert_allclose(self.pilot.arm.joints, stopped.joints, atol=2e-3)
 
     def test_a_dead_executor(self):
         self.under_way()
