@@ -99,6 +99,6 @@ def _check_policy(path: Path, cell_id: str | None) -> Check:
     except InputError as error:
         return Check("policy", False, f"{error}.", _RESTORE.format("policy"))
     except TaskError as error:
-        fix = "Run `leap record` here, then `leap-train policy`, and set the parameter `policy`."
+        fix = "Train one on this cell's own `leap record` data set, and set the parameter `policy`."
         return Check("policy", False, error.text, fix)
     return Check("policy", True, f'It loads, and is for this cell, "{cell_id}".')

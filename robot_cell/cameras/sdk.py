@@ -67,9 +67,10 @@ def require_usb3(device: Any) -> None:
         )
 
 
+# The SDK skips an L515 whose motion sensors the kernel has not bound.
 _ACCESS = (
-    "Install librealsense's 99-realsense-libusb.rules, close other camera programs, "
-    "and plug it in again."
+    "Install librealsense's 99-realsense-libusb.rules, load the kernel modules hid_sensor_accel_3d "
+    "and hid_sensor_gyro_3d, close other camera programs, and plug it in again."
 )
 
 

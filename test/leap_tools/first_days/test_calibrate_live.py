@@ -6,9 +6,11 @@ from collections import deque
 from contextlib import closing
 from dataclasses import replace
 
+import pytest
 from builders import arm_at
 from terminal import PATIENCE
 
+from leap_core.failures import TaskError
 from leap_core.ros import convert, topics
 from leap_core.ros.parameters import declare
 from leap_tools.calibration import simulated
@@ -57,6 +59,9 @@ def test_shots_come_from_topics_and_the_arm_is_never_commanded(monkeypatch, caps
         client.node.every(0.04, play)
         with closing(Session(client, Keyboard(keys))) as session:
             fit = session.calibrate()
+            client.node.publisher(topics.TASK_STATE)
+            with pytest.raises(TaskError, match="A supervisor has started"):
+                session.one_shot()
     os.close(keys)
     os.close(hand)
 
