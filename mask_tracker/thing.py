@@ -19,8 +19,10 @@ _HAS_MOVED = 0.08  # share of contradicted points at which a thing is looked for
 _SEEN = 0.08  # share of confirmed points
 _GLIMPSED = 0.01
 _RECOGNISED = 0.3
+_NUDGE = 0.025  # m; a longer move needs a fit that is more confirmed than contradicted
 _SEARCH_STEPS = (0.016, 0.008, 0.004, 0.002)  # m
 _DIRECTIONS = np.vstack([np.eye(3), -np.eye(3)])
+_FALL = np.array([0, 0, -0.025])  # m
 _ENOUGH_PIXELS = 30
 _GROWTH = 0.08  # m beyond what is known, in one keyframe
 
@@ -85,12 +87,8 @@ class Thing:
         self._first = self._first or _Moment(frame, self.pose)
         confirmed, contradicted = self._evidence(self.points, frame)
         if contradicted > _HAS_MOVED:
-            pose = self._climb(self.pose, frame, hand_motion)
-            points = transform(pose, self._points)
-            found = self._evidence(points, frame)
-            # Nothing contradicts a place under the table either, so some of it must show.
-            if found[0] > _GLIMPSED and not self._stood_there(points, found[0], self._last_sure):
-                self.pose, (confirmed, contradicted) = pose, found
+            self.pose = self._search(frame, hand_motion)
+            confirmed, contradicted = self._evidence(self.points, frame)
         self.confidence = _confidence(confirmed, contradicted)
         if confirmed > _SEEN:
             self.seen_at = frame.stamp
@@ -125,14 +123,14 @@ class Thing:
             self._jump(frame, points, pose)
 
     def _learn_colours(self, pixels: Rgb, *, has_depth: bool) -> None:
-        """Only once the known colours fail, and always from the first, so that errors do not add."""
+        """Only once the known colours fail, and added to the first ones: errors do not pile up."""
         known = matching.among(pixels, self._colours[has_depth])
         if len(pixels) >= _ENOUGH_PIXELS and known.mean() < 0.7:
             new = matching.main_colours(pixels)
             self._colours[has_depth] = self._first_colours[has_depth] | new
 
     def _grow(self, points: Points) -> None:
-        """Take in surface that was hidden at first. What showed then, and was left out, stays out."""
+        """Take in surface that was hidden at first. What was seen and left out stays out."""
         if self._first is None:
             return
         points = points[self._prism.distances(points) > SLACK / 2]
@@ -150,6 +148,19 @@ class Thing:
         fits = confirmed > _RECOGNISED and _confidence(confirmed, contradicted) > SURE
         if fits and not self.is_look_alike(moved, confirmed):
             self.pose = pose
+
+    def _search(self, frame: Frame, hand_motion: Floats) -> Pose:
+        """It was pushed or it fell; or else it stays where it was, and its confidence drops."""
+        for guess in (hand_motion, _FALL):
+            pose = self._climb(self.pose, frame, guess)
+            points = transform(pose, self._points)
+            confirmed, contradicted = self._evidence(points, frame)
+            near = np.linalg.norm(pose[:3, 3] - self.pose[:3, 3]) < _NUDGE
+            # Nothing contradicts a place under the table either, so some of it must show.
+            shows = confirmed > _GLIMPSED and (near or confirmed > contradicted)
+            if shows and not self._stood_there(points, confirmed, self._last_sure):
+                return pose
+        return self.pose
 
     def _climb(self, pose: Pose, frame: Frame, guess: Floats) -> Pose:
         evidence = matching.comparer(transform(pose, self._points), frame, self._colours[True])

@@ -18,7 +18,7 @@ _LEVELS = 16  # of each colour channel
 
 
 class VideoTracker:
-    """`masks` are objects×H×W on the first picture. With no `tolerance`, all frames are keyframes."""
+    """`masks` are objects×H×W on the first picture. At `tolerance` 0, all are keyframes."""
 
     def __init__(
         self, heavy: HeavyTracker, rgb: Rgb, masks: Mask, tolerance: float = TOLERANCE
@@ -72,7 +72,7 @@ class _Look:
         )
 
     def find(self, rgb: Rgb) -> float:
-        """Move to the best match nearby, and return the share of the object that looks different."""
+        """Move to the best match nearby, and return the share of it that looks different."""
         nearby = _crop(rgb, self._corner - _REACH, self._size + 2 * _REACH)
         errors = cv2.matchTemplate(nearby, self._rgb, cv2.TM_SQDIFF, mask=self._share)
         self._corner += np.array(cv2.minMaxLoc(errors)[2]) - _REACH

@@ -111,7 +111,7 @@ class CutieStep:
         query = torch.cat([2 * selection * key, -selection, -offset, torch.ones_like(offset)], -1)
         with torch.autocast(key.device.type, enabled=False):  # the terms nearly cancel
             similarity = query @ self._keys.flatten(1, 2).mT
-        best, where = _top_k(similarity, _TOP_K)
+        best, where = top_k(similarity, _TOP_K)
         values = self._values.flatten(1, 2)[self._cameras[:, None, None], where]
         blend = best.softmax(dim=-1).unsqueeze(-2).to(values.dtype) @ values
         cameras, objects, _, rows, columns = self._sensory.shape
@@ -150,7 +150,7 @@ class CutieStep:
         return graph.replay
 
 
-def _top_k(scores: Tensor, count: int, group: int = 16) -> tuple[Tensor, Tensor]:
+def top_k(scores: Tensor, count: int, group: int = 16) -> tuple[Tensor, Tensor]:
     """`topk` of long rows, quicker: the best scores all lie in the groups with the best maxima."""
     groups, remainder = divmod(scores.shape[-1], group)
     if remainder or groups < count:
