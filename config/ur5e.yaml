@@ -4,7 +4,8 @@
     limits:
       tool_speed: 0.1
       tool_turn_rate: 0.6
-      joint_speed: 0.6
+      joint_speed: 0.45  # with the next line, sets how long braking takes: 90 ms
+      joint_jerk: 1000.0
       stop_force: 50.0
       first_distance: 0.06
       tracking_error: 0.1

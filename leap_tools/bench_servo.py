@@ -90,6 +90,7 @@ def _periods(pilot: Pilot) -> dict[str, Any]:
     return {key: float(value) for key, value in servo.items() if key.startswith("period_")} | {
         "baseline_period_p99_ms": _p99_ms(ticks),
         "bare_loop_period_p99_ms": _p99_ms(floor.get()),
+        "bare_loop_period_max_ms": round(1000 * float(np.diff(floor.get()).max()), 3),
         "images_per_second": round(len(images) / (images[-1] - images[0]), 1),
         "unasked_stops": stops,
     }
@@ -152,6 +153,7 @@ def _stops(pilot: Pilot, nodes: Nodes, robot_ip: str) -> dict[str, Any]:
     worst = {name: np.round(1000 * np.max(trials, axis=0), 1) for name, trials in times.items()}
     return {
         "stop_ms": max(float(braking) for braking, _ in worst.values()),
+        "stop_median_ms": round(1000 * float(np.median(np.vstack([*times.values()])[:, 0])), 1),
         "stop_trials": sum(map(len, times.values())),
         "standstill_ms": max(float(still) for _, still in worst.values()),
         "stop_ms_by_cause": {name: float(braking) for name, (braking, _) in worst.items()},
