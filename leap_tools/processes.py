@@ -45,7 +45,7 @@ class Nodes:
         running = [process for process in self.processes.values() if process.poll() is None]
         try:
             for process in running:
-                process.send_signal(signal.SIGINT)
+                process.terminate()
             psutil.wait_procs(running, _GRACE)
         finally:
             for process in self.processes.values():

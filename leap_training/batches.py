@@ -4,7 +4,7 @@ The inputs are points, so a frame can be redrawn exactly as if the hand or the t
 elsewhere. That turns flawless demonstrations into lessons in getting back on course.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from vla_executor.network import HORIZON, MAX_COMMITTED, POINTS, Inputs
 _GRASP, _LIFT, _MOVE, _PLACE, _PUSH = (
     list(Kind).index(kind) for kind in (Kind.GRASP, Kind.LIFT, Kind.MOVE, Kind.PLACE, Kind.PUSH)
 )
+_BATCHES_A_DRAW = 32
 _RECOVERY = 0.55  # share of an error that is left after each waypoint
 _STRAY = (0.016, 0.016, 0.012)  # m
 _STRAY_TURN = (0.04, 0.04, 0.14)  # rad
@@ -60,7 +61,15 @@ class Batches:
             self._weights
         )
 
-    def draw(self, size: int) -> tuple[Inputs, Targets]:
+    def stream(self, size: int) -> Iterator[tuple[Inputs, Targets]]:
+        """Draws many batches at once: on a GPU, a draw's cost is in its number of operations."""
+        while True:
+            inputs, targets = self._draw(_BATCHES_A_DRAW * size)
+            for start in range(0, _BATCHES_A_DRAW * size, size):
+                part = slice(start, start + size)
+                yield Inputs(*(x[part] for x in inputs)), Targets(*(x[part] for x in targets))
+
+    def _draw(self, size: int) -> tuple[Inputs, Targets]:
         device = self._weights.device
 
         def chance(probability: float) -> Tensor:

@@ -37,11 +37,11 @@ def train_policy(source: Path, out: Path, steps: int, batch_size: int, seed: int
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 2e-3, steps, pct_start=0.05)
     model, optimiser = accelerator.prepare(network, optimiser)
-    losses = []
+    losses, stream = [], batches.stream(batch_size)
     for _ in track(
         range(steps), "Training", console=console, disable=not accelerator.is_main_process
     ):
-        inputs, targets = batches.draw(batch_size)
+        inputs, targets = next(stream)
         loss = _loss(Targets(*model(inputs)), targets)
         optimiser.zero_grad()
         accelerator.backward(loss)

@@ -90,8 +90,10 @@ class Network(nn.Module):
             2 * axes[:, :2, 0],
             3 * (inputs.anchor[:, None, :3, 2] @ axes)[:, 0, :2],
             origin[:, 2:] / _LENGTH,
-            inputs.gripper * inputs.gripper.new_tensor([25, 1, 1]),
-            inputs.committed * inputs.committed.new_tensor([0.25, 0.25, 1]),
+            inputs.gripper[:, :1] / 0.04,
+            inputs.gripper[:, 1:],
+            inputs.committed[:, :2] / 4,
+            inputs.committed[:, 2:],
         ]
         hidden = self.entry(torch.cat(state, dim=1)) + self.kinds(inputs.kind)
         for block in self.blocks:
