@@ -109,7 +109,7 @@ def moving_discs(size: int, frames: int) -> Clip:
     rows, columns = np.indices((size, size)) / size
 
     def view(frame: int, camera: int) -> View:
-        rgb, masks = grounds[camera].copy(), {}
+        rgb, masks = grounds[camera].astype(np.uint8), {}
         for number, colour in enumerate([(230, 30, 30), (30, 30, 230)]):
             angle = 0.1 * frame + np.pi * number + camera
             middle = 0.5 + 0.25 * np.cos(angle), 0.5 + 0.25 * np.sin(angle)

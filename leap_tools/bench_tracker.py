@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import cycle, islice
 from pathlib import Path
@@ -15,7 +16,7 @@ import torch
 
 from leap_core.arrays import Mask
 from leap_core.commands import console
-from leap_core.failures import InputError
+from leap_core.failures import FailureCode, InputError, TaskError
 from leap_core.values import ArmState, Chunk, Frame
 from leap_tools.track import DEFAULT_SIZE
 from leap_tools.track_files import MaskFile, picture_files, read_frames
@@ -33,6 +34,7 @@ from robot_cell.sim.world import World
 
 EPISODES = ("T1", "T2", "T3")  # each is a grasp and a placing, tracked by its goal's two names
 SETTINGS = TrackerSettings(keyframe_device="cpu", lockstep_latency=1.0)
+_SEEDS = 10
 _LONG_RUN = 20_000  # frames
 _LONG_RUN_PERIOD = 0.01  # s a frame, which gives 50 keyframes
 _VIDEO = "davis_bmx_trees"
@@ -49,6 +51,7 @@ class Moment:
 
 @dataclass(frozen=True, eq=False)
 class Episode:
+    name: str
     sightings: list[Sighting]
     moments: list[Moment]
 
@@ -80,10 +83,16 @@ def measure(data: Path | None = None, part: str | None = None) -> dict[str, Any]
 
 def record(task: str, grounder: Grounder) -> Episode:
     """The scripted expert's run. The first masks are the grounder's; the truth only scores."""
-    console.print(f"Simulating {task}")
-    world = World(find_task(task), 0)
-    names, cell = world.task.goals[0], SimulatedCell(world, Limits())
-    episode = Episode(grounder.find(names, world.capture()[0]), [])
+    names = find_task(task).goals[0]
+    for seed in range(_SEEDS):
+        world = World(find_task(task), seed)
+        with suppress(TaskError):  # a refusal is the grounding benchmark's to count
+            episode = Episode(f"{task} seed {seed}", grounder.find(names, world.capture()[0]), [])
+            break
+    else:
+        raise TaskError(FailureCode.OBJECT_NOT_FOUND, f"no scene of {task} could be grounded")
+    console.print(f"Simulating {episode.name}")
+    cell = SimulatedCell(world, Limits())
     cell.controller.allow(task)
     for tick, (waypoint, closing) in enumerate(Expert(cell).actions()):
         now = tick * PERIOD
@@ -100,8 +109,9 @@ def compare_on_episodes(heavy: HeavyTracker, episodes: Iterator[Episode]) -> dic
     keyframes = Keyframes(heavy, SETTINGS)
     scores: dict[str, list[Any]] = {"ours": [], "light_only": [], "baseline": []}
     seconds = dict.fromkeys(scores, 0.0)
-    taken = 0
+    taken, names = 0, []
     for episode in episodes:
+        names.append(episode.name)
         runs = {
             "ours": _tracked(episode, keyframes),
             "light_only": _tracked(episode, None),
@@ -121,6 +131,7 @@ def compare_on_episodes(heavy: HeavyTracker, episodes: Iterator[Episode]) -> dic
         "wrist_iou": round(float(wrist), 3),
         "rate_hz": round(frames / seconds["ours"], 1),
         "size": SETTINGS.keyframe_size,
+        "episodes": names,
     }
 
 
@@ -137,7 +148,7 @@ def _heavy_on_every_frame(episode: Episode, heavy: HeavyTracker) -> Iterator[Mas
     """It has the same first masks, and is lent ours for a thing that has not yet joined a view."""
     light = Tracker(episode.sightings, episode.moments[0].arm)
     joined = np.zeros(episode.moments[0].truth.shape[:2], dtype=bool)
-    heavy.start(*joined.shape)
+    heavy.start(len(joined), len(episode.sightings))
     for moment in episode.moments:
         light.update(moment.scene, moment.arm)
         views = light.views([moment.scene, moment.wrist])

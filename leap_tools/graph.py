@@ -12,6 +12,7 @@ from leap_core.share import share_path
 from robot_cell.mock.emulators import free_address
 
 LOCKSTEP_LATENCY = 0.1  # s from a frame to its chunk: one control period
+_KEYFRAME_LATENCY = 1.0  # s, about what SAM takes on one core
 _LOOP = (
     "blueprint_planner",
     "primitive_planner",
@@ -130,6 +131,7 @@ def sim_overrides(
 ) -> dict[str, dict[str, Any]]:
     return {
         "arm": {"task": task, "seed": seed, "clock": clock},
+        "mask_tracker": {"lockstep_latency": _KEYFRAME_LATENCY if clock == "lockstep" else 0.0},
         "vla_executor": {"lockstep_latency": latency if clock == "lockstep" else 0.0},
     }
 

@@ -13,6 +13,7 @@ from leap_core.values import Track
 from leap_ros.msg import ActivePrimitive, PrimitivePlan, TaskEvent, TaskState, TrackedMasks
 from leap_ros.srv import PointAt
 from mask_tracker.grounder import Grounder, GrounderSettings
+from mask_tracker.keyframes import TrackerSettings, load_keyframes
 from mask_tracker.names import not_found
 from mask_tracker.segmenter import Box
 from mask_tracker.task_masks import TaskMasks
@@ -24,6 +25,7 @@ class MaskTrackerNode(LeapNode):
         super().__init__("mask_tracker")
         cv2.setNumThreads(1)
         self._grounder = Grounder(declare(self, GrounderSettings))
+        self._keyframes = load_keyframes(declare(self, TrackerSettings))
         warm_up()
         self._state = TaskState()
         self._plan: list[Primitive] = []
@@ -88,7 +90,9 @@ class MaskTrackerNode(LeapNode):
             raise not_found(
                 min(unused), f"you pointed at it, but the plan names {', '.join(names)}"
             )
-        self._things = TaskMasks(self._grounder, names, boxes, seen.scene, seen.arm)
+        self._things = TaskMasks(
+            self._grounder, names, boxes, seen.scene, seen.arm, self._keyframes
+        )
         self._chosen = chosen
 
     def _point_at(self, request: PointAt.Request, _: PointAt.Response) -> PointAt.Response:

@@ -9,6 +9,7 @@ import numpy as np
 from leap_core.failures import TaskError
 from leap_core.values import LOST_BELOW, ArmState, Frame, Track
 from mask_tracker.grounder import Grounder
+from mask_tracker.keyframes import Keyframes
 from mask_tracker.names import is_relative
 from mask_tracker.segmenter import Box
 from mask_tracker.tracker import Sighting, Tracker
@@ -26,10 +27,11 @@ class TaskMasks:
         chosen: Mapping[str, Box],
         scene: Frame,
         arm: ArmState,
+        keyframes: Keyframes | None = None,
     ) -> None:
         self._grounder = grounder
         sightings = grounder.find(names, scene, chosen)
-        self._tracker = Tracker(sightings, arm)
+        self._tracker = Tracker(sightings, arm, keyframes)
         # "The left cup", or a clicked one, could now be its twin: such a loss ends the task.
         self._recognisable = {
             sighting.name: sighting
@@ -40,7 +42,7 @@ class TaskMasks:
         self._searches: Counter[str] = Counter()
 
     def update(self, scene: Frame, wrist: Frame, arm: ArmState) -> list[Track]:
-        self._tracker.update(scene, arm)
+        self._tracker.update(scene, arm, wrist)
         for track in self._tracker.tracks(scene.stamp):
             if track.confidence >= LOST_BELOW:
                 self._sure_at[track.name] = scene.stamp

@@ -61,7 +61,7 @@ class CutieTracker:
         return [_resize(p, view.rgb.shape[:2]) for p, view in zip(found, views, strict=True)]
 
     def _upload(self, array: np.ndarray[Any, Any]) -> Tensor:
-        return torch.from_numpy(np.require(array, requirements="CW")).to(self._device)
+        return torch.from_numpy(np.require(array, requirements=["C", "W"])).to(self._device)
 
 
 def _resize(planes: Tensor, size: tuple[int, ...]) -> Tensor:
