@@ -145,7 +145,13 @@ class FaultScenarios:
         self.survive(FailureCode.HARDWARE_FAULT, "emergency stop", emergency_stop=True)
 
     def test_a_silent_link(self):
-        self.survive(FailureCode.HARDWARE_FAULT, "stopped", silent_link=True)
+        self.under_way()
+        uploads = int(self.fact("uploads"))
+        self.switch(silent_link=True)
+        self.assert_latched(FailureCode.HARDWARE_FAULT, "state has stopped coming")
+        self.await_fact("program", "STOPPED")
+        self.assert_held_until_reset()
+        assert int(self.fact("uploads")) == uploads + 1, "only the reset may upload"
 
     def test_stale_state(self):
         self.survive(FailureCode.HARDWARE_FAULT, "state has stopped coming", stale_state=True)

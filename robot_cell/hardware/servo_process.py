@@ -7,6 +7,7 @@ import socket
 import time
 import traceback
 from contextlib import suppress
+from typing import NoReturn
 
 from leap_core.failures import FailureCode, TaskError
 from leap_core.values import Chunk
@@ -112,9 +113,14 @@ def _connect(channel: Channel, settings: UrSettings) -> UrLink:
             channel.receive()  # raises once the node has gone
 
 
+def _end() -> NoReturn:
+    """Without ur_rtde's destructors, which wait on the link while its threads reconnect."""
+    os._exit(0)
+
+
 def _serve(channel: Channel, setup: Message) -> None:
-    settings, deadline = UrSettings(**setup["settings"]), time.monotonic()
-    deadline += settings.connect_timeout
+    settings = UrSettings(**setup["settings"])
+    deadline = time.monotonic() + settings.connect_timeout
     link = _connect(channel, settings)
     latched = setup["latched"]
     if time.monotonic() > deadline:
@@ -135,6 +141,7 @@ def _serve(channel: Channel, setup: Message) -> None:
         _tell(channel, "waiting", reason=error)
     else:
         link.close()
+    _end()
 
 
 if __name__ == "__main__":
@@ -144,5 +151,4 @@ if __name__ == "__main__":
         pass
     except Exception:  # noqa: BLE001
         traceback.print_exc()
-    # ur_rtde's destructors wait on the link, and its threads may be reconnecting.
-    os._exit(0)
+        _end()

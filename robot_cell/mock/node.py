@@ -1,6 +1,8 @@
 """The mock cell's node: runs the emulators, publishes their world's images, and switches faults."""
 
 import time
+from collections.abc import Callable
+from contextlib import suppress
 
 import mujoco
 from pydantic import Field, ValidationError
@@ -13,6 +15,7 @@ from leap_core.ros import topics
 from leap_core.ros.node import LeapNode, run
 from leap_core.ros.parameters import declare
 from robot_cell.camera_publisher import CameraPublisher
+from robot_cell.channel import Message
 from robot_cell.diagnostics import publish_status
 from robot_cell.mock.emulators import Emulators
 from robot_cell.mock.faults import Faults
@@ -20,7 +23,7 @@ from robot_cell.sim.services import SceneSettings, offer_scene_services
 from robot_cell.sim.tasks import find_task
 from robot_cell.sim.world import World
 
-_LETTING_GO = 3.0  # s for the driver to end its servoing after a task
+_LETTING_GO = 3.0  # s for the driver to let go of the arm
 
 
 class MockSettings(SceneSettings):
@@ -45,6 +48,8 @@ class MockCellNode(LeapNode):
             self.every(1 / settings.frame_rate, self._publish_frames)
 
     def close(self) -> None:
+        with suppress(TaskError):  # the driver ends its program first, or ur_rtde would reconnect
+            self._await_driver(lambda facts: facts["program"] == "STOPPED")
         self._emulators.close()
 
     def _declare_faults(self) -> Faults:
@@ -86,10 +91,14 @@ class MockCellNode(LeapNode):
     def _publish_facts(self) -> None:
         publish_status(self, self._statuses, "devices", "", self._emulators.look()["facts"])
 
-    def _load(self, task: str, seed: int) -> float:
-        world, deadline = World(find_task(task), seed), time.monotonic() + _LETTING_GO
-        while self._emulators.look()["facts"]["servoing"] and time.monotonic() < deadline:
+    def _await_driver(self, done: Callable[[Message], bool]) -> None:
+        deadline = time.monotonic() + _LETTING_GO
+        while not done(self._emulators.look()["facts"]) and time.monotonic() < deadline:
             time.sleep(0.05)
+
+    def _load(self, task: str, seed: int) -> float:
+        world = World(find_task(task), seed)
+        self._await_driver(lambda facts: not facts["servoing"])
         if not self._emulators.load(task, seed):
             raise TaskError(FailureCode.BUSY, "A task is running.")
         self._world = world
