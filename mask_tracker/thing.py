@@ -84,7 +84,6 @@ class Thing:
         if self.virtual or frame.depth is None:
             self.seen_at = frame.stamp
             return
-        self._first = self._first or _Moment(frame, self.pose)
         confirmed, contradicted = self._evidence(self.points, frame)
         if contradicted > _HAS_MOVED:
             self.pose = self._search(frame, hand_motion)
@@ -94,6 +93,7 @@ class Thing:
             self.seen_at = frame.stamp
             if self.confidence > SURE:
                 self._last_sure = _Moment(frame, self.pose)
+                self._first = self._first or self._last_sure
 
     def is_look_alike(self, points: Points, confirmed: float = 1.0) -> bool:
         """Whether `points` are of something else, which stood there while this thing was seen."""
