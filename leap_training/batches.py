@@ -47,6 +47,22 @@ def _vector(rotations: Tensor) -> Tensor:
     return sine / (torch.atan2(sine.norm(dim=-1, keepdim=True), cosine) / torch.pi).sinc()
 
 
+def _mirror(inputs: Inputs, targets: Targets, chosen: Tensor) -> tuple[Inputs, Targets]:
+    """Swap left and right in the chosen samples: a grasp's mirror image is as good a grasp."""
+    flip = torch.ones(len(chosen), 4, device=chosen.device)
+    flip[:, 1] = torch.where(chosen, -1.0, 1.0)
+    xyz = flip[:, :3]
+    vectors = {name: getattr(inputs, name) * xyz for name in ("reference", "tool", "force")}
+    return inputs._replace(
+        clouds=inputs.clouds * xyz[:, None, None],
+        anchor=inputs.anchor * flip[:, :, None] * flip[:, None],
+        **vectors,
+    ), targets._replace(
+        offsets=targets.offsets * xyz[:, None],
+        turns=targets.turns * (xyz * flip[:, 1:2])[:, None],
+    )
+
+
 class Batches:
     def __init__(self, files: Sequence[Path], device: torch.device) -> None:
         episodes = [load_file(path) for path in files]
@@ -102,6 +118,7 @@ class Batches:
             scale * torch.where(changing | gripping, 0.15, torch.where(pressing, 0.4, 1.0))[:, None]
         )
         stray, stray_turn = scale * normal(*_STRAY), scale * normal(*_STRAY_TURN)
+        stray_turn[:, 2] *= torch.where((kind == _GRASP) & ~holding, 2.0, 1.0)
         drift = stray + (count[:, None] > 0) * 0.4 * scale * normal(*_STRAY)
         anchor[:, :3, 3] += stray
         anchor[:, :3, :3] = _matrix(stray_turn) @ anchor[:, :3, :3]
@@ -132,7 +149,7 @@ class Batches:
         inputs = Inputs(
             kind=kind,
             clouds=clouds + lifted[:, None, None],
-            has_target=now["has_target"] * ~((kind == _GRASP) & chance(0.25)),
+            has_target=now["has_target"] * ~((kind == _GRASP) & chance(0.5)),
             anchor=anchor,
             reference=now["reference"][:, :3, 3] + drift + lifted,
             tool=now["tool"] + drift + lifted + normal(0.002, 0.002, 0.002),
@@ -142,7 +159,7 @@ class Batches:
             gripper=gripper,
             committed=torch.stack([count.float(), closings, last_closing], dim=1),
         )
-        return inputs, targets
+        return _mirror(inputs, targets, (kind == _GRASP) & chance(0.5))
 
     def _blur_kinds(self, index: Tensor, chance: Callable[[float], Tensor]) -> Tensor:
         """A live switch comes a little early or late, and lift and move are one motion."""

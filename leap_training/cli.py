@@ -66,8 +66,8 @@ def disassemble(
 def policy(
     source: Annotated[Path, Argument(help="The output of `disassemble`.")],
     out: Out,
-    steps: Annotated[int, Option(min=50)] = 10_000,
-    batch_size: Annotated[int, Option(min=1)] = 512,
+    steps: Annotated[int, Option(min=50)] = 14_000,
+    batch_size: Annotated[int, Option(min=1)] = 1024,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:

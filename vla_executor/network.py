@@ -46,6 +46,15 @@ def _two_scales(lengths: Tensor) -> Tensor:
     return torch.cat([lengths / (2 * _LENGTH), torch.tanh(lengths / 0.03)], dim=-1)
 
 
+def _elongation(clouds: Tensor) -> Tensor:
+    """How strongly, and which way, each cloud is stretched when seen from above."""
+    x, y = (clouds - clouds.mean(dim=2, keepdim=True))[..., :2].unbind(dim=-1)
+    moments = torch.stack([x * x - y * y, 2 * x * y], dim=-1).mean(dim=2)
+    moments = moments / ((x * x + y * y).mean(dim=2)[..., None] + 1e-9)
+    # The steep copy tells which way round is shorter when the fingers start across the length.
+    return torch.cat([3 * moments, torch.tanh(20 * moments)], dim=-1)
+
+
 class Network(nn.Module):
     def __init__(self, width: int = 384, features: int = 96) -> None:
         super().__init__()
@@ -53,7 +62,7 @@ class Network(nn.Module):
             nn.Linear(9, 64), nn.GELU(), nn.Linear(64, 96), nn.GELU(), nn.Linear(96, features)
         )
         self.kinds = nn.Embedding(len(Kind), width)
-        self.entry = nn.Linear(2 * (2 * features + 24) + 40, width)
+        self.entry = nn.Linear(2 * (2 * features + 28) + 40, width)
         self.blocks = nn.ModuleList(
             nn.Sequential(
                 nn.LayerNorm(width), nn.Linear(width, width), nn.GELU(), nn.Linear(width, width)
@@ -74,7 +83,10 @@ class Network(nn.Module):
         each = torch.cat([_two_scales(clouds), (clouds - middle[:, :, None]) / 0.04], dim=-1)
         encoded = self.points(each)
         extents = torch.cat([low, high, middle, clouds.mean(dim=2)], dim=-1)
-        shapes = torch.cat([encoded.amax(dim=2), encoded.mean(dim=2), _two_scales(extents)], dim=-1)
+        shapes = torch.cat(
+            [encoded.amax(dim=2), encoded.mean(dim=2), _two_scales(extents), _elongation(clouds)],
+            dim=-1,
+        )
         present = torch.stack([torch.ones_like(inputs.has_target), inputs.has_target], dim=1)
         # Only a push needs memory; elsewhere it would be a clock for the network to lean on.
         pushing = (inputs.kind == list(Kind).index(Kind.PUSH))[:, None]
@@ -87,7 +99,7 @@ class Network(nn.Module):
             torch.tanh((inputs.force[:, None] @ axes)[:, 0] / 10),
             torch.tanh(inputs.peak_force[:, None] * pushing / 10),
             inputs.has_target[:, None],
-            2 * axes[:, :2, 0],
+            2 * axes[:, :2, 0] * (inputs.kind != list(Kind).index(Kind.GRASP))[:, None],
             3 * (inputs.anchor[:, None, :3, 2] @ axes)[:, 0, :2],
             origin[:, 2:] / _LENGTH,
             inputs.gripper[:, :1] / 0.04,

@@ -17,6 +17,7 @@ from robot_cell.sim.render import Renderer
 from robot_cell.sim.tasks import Task
 
 _FINGER_SPEED = 0.15  # m/s, the 2F-85's fastest
+_SHUT = 0.75  # rad of the drive, which ends at 0.8
 _FORCE_LAG = 0.03  # s
 _FORCE_NOISE = 0.3  # N
 _ELBOW_UP = np.array([-0.3, -1.7, 1.7, -1.57, -1.57, -1.87])
@@ -79,7 +80,8 @@ class World:
         self._force += (contact - self._force) * (TIMESTEP / _FORCE_LAG)
         gap = self.data.geom_xpos[self._pads[0]] - self.data.geom_xpos[self._pads[1]]
         opening = min(STROKE, max(0.0, float(np.sqrt(gap @ gap)) - 0.008))
-        blocked = opening > self._finger_goal + 0.004
+        # The drive knows only its own travel: bent fingertips can stand apart around nothing.
+        blocked = opening > self._finger_goal + 0.004 and self.data.actuator_length[6] < _SHUT
         stalled = blocked and abs(opening - self._opening) < 0.03 * TIMESTEP
         held = blocked and self._stalled_for > 0.04 and self._finger_goal == 0
         self._stalled_for = self._stalled_for + TIMESTEP if stalled or held else 0.0
