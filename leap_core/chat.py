@@ -4,10 +4,8 @@ import base64
 import io
 import json
 import os
-import time
 from typing import Any, Protocol
 
-import httpx2 as httpx
 import llguidance.hf
 import numpy as np
 import torch
@@ -17,14 +15,10 @@ from transformers import AutoModelForImageTextToText, AutoProcessor, LogitsProce
 
 from leap_core.arrays import Rgb
 from leap_core.pretrained import load_pretrained
+from leap_core.web import JsonEndpoint, ServerError
 
 API_KEY_VARIABLE = "LEAP_API_KEY"
 _MAX_TOKENS = 256
-_MAX_REPLY_BYTES = 1_000_000
-
-
-class ChatError(Exception):
-    """The model gave no answer."""
 
 
 class Chat(Protocol):
@@ -34,13 +28,11 @@ class Chat(Protocol):
 
 class ServerChat:
     def __init__(self, url: str, model: str, timeout: float) -> None:
-        self._url = url.rstrip("/") + "/chat/completions"
         self._model = model
         self._timeout = timeout
         key = os.environ.get(API_KEY_VARIABLE)
         headers = {"Authorization": f"Bearer {key}"} if key else {}
-        # No proxy from the environment: the lab's pictures go where the user said, and only there.
-        self._client = httpx.Client(headers=headers, timeout=timeout, trust_env=False)
+        self._endpoint = JsonEndpoint(url.rstrip("/") + "/chat/completions", headers)
 
     def ask(self, prompt: str, image: Rgb, schema: dict[str, Any]) -> str:
         png = io.BytesIO()
@@ -57,25 +49,13 @@ class ServerChat:
                 "json_schema": {"name": "answer", "schema": schema},
             },
         }
-        body = self._post(request)
+        body = self._endpoint.post(request, self._timeout)
         try:
             return str(json.loads(body)["choices"][0]["message"]["content"])
         except (ValueError, LookupError, TypeError, RecursionError) as error:
-            raise ChatError(f"{self._url} sent no chat completion: {body[:200]!r}") from error
-
-    def _post(self, request: dict[str, Any]) -> bytes:
-        deadline, body = time.monotonic() + self._timeout, b""
-        try:
-            with self._client.stream("POST", self._url, json=request) as response:
-                for part in response.iter_bytes():
-                    body += part
-                    if time.monotonic() > deadline or len(body) > _MAX_REPLY_BYTES:
-                        raise ChatError(f"{self._url} does not finish its answer")
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise ChatError(f"{self._url} does not answer: {error!r}") from error
-        if response.status_code != httpx.codes.OK:
-            raise ChatError(f"{self._url} answered {response.status_code}: {body[:200]!r}")
-        return body
+            raise ServerError(
+                f"{self._endpoint.url} sent no chat completion: {body[:200]!r}"
+            ) from error
 
 
 class LocalChat:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -213,6 +213,13 @@ class Episode:
             )
             for i in range(len(state))
         ]
+
+    def observations(self) -> Iterator[tuple[ArmState, Frame, Frame]]:
+        """The arm, the scene frame and the wrist frame of each step."""
+        mounted = self.record.wrist_camera.camera()
+        colours = read_video(_path(self._root, _VIDEO_PATH, self.index, _VIDEOS[1]))
+        for arm, scene, rgb in zip(self.arm_states(), self.scene_frames(), colours, strict=True):
+            yield arm, scene, Frame(scene.stamp, replace(mounted, pose=arm.tool @ mounted.pose), rgb)
 
     def scene_frames(self) -> Iterator[Frame]:
         camera = self.record.scene_camera.camera()

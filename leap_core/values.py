@@ -10,6 +10,7 @@ from leap_core.failures import TaskError
 from leap_core.geometry import Camera
 
 DEPTH_UNIT = 0.00025  # m, the L515's
+STROKE = 0.085  # m, the 2F-85's widest opening
 LOST_BELOW = 0.3  # a track's confidence
 
 

@@ -9,6 +9,7 @@ from leap_core.failures import InputError
 
 BENCHMARKS = {
     "cutie": "leap_tools.bench_cutie",
+    "executor": "leap_tools.bench_executor",
     "grounding": "leap_tools.bench_grounding",
     "servo": "leap_tools.bench_servo",
     "tracker": "leap_tools.bench_tracker",

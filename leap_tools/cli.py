@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from leap_core.commands import Json, finish, make_app, run_app
-from leap_tools import first_days, showing
+from leap_tools import first_days, policies, showing
 from leap_tools.track import track
 
 app = make_app("Type an instruction, and a UR5e carries it out.")
@@ -138,7 +138,7 @@ def evaluate(
 
 @app.command()
 def bench(
-    name: Annotated[str, Argument(help="cutie, grounding, servo or tracker.")],
+    name: Annotated[str, Argument(help="cutie, executor, grounding, servo or tracker.")],
     weights: Annotated[str | None, Option(help="For cutie: a checkpoint; else random.")] = None,
     data: Annotated[Path | None, Option(help="For tracker: where davis_bmx_trees is.")] = None,
     part: Annotated[str | None, Option(help="For tracker: episodes, video or memory.")] = None,
@@ -157,6 +157,8 @@ for command in (
     first_days.record,
     showing.point,
     showing.teach,
+    policies.serve,
+    policies.open_loop,
 ):
     app.command()(command)
 app.command()(track)

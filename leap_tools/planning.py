@@ -10,7 +10,10 @@ from primitive_assembler.planner import PlannerSettings, PrimitivePlanner
 
 
 def plan_only(instruction: str, image: Path | None) -> tuple[list[str], list[Primitive]]:
-    picture = _demo_scene() if image is None else read_picture(image)
+    return plan_picture(instruction, _demo_scene() if image is None else read_picture(image))
+
+
+def plan_picture(instruction: str, picture: Rgb) -> tuple[list[str], list[Primitive]]:
     blueprint = BlueprintPlanner(BlueprintSettings()).plan(instruction, picture)
     return blueprint, PrimitivePlanner(PlannerSettings()).plan(blueprint, picture)
 

@@ -81,6 +81,12 @@ class Nodes:
                 start_new_session=True,
             )
 
+    def restart(self, spec: NodeSpec) -> None:
+        self.processes[spec.name].terminate()
+        self.processes[spec.name].wait(_GRACE)
+        self._graph[spec.name] = spec
+        self.start(spec.name)
+
     def check(self) -> None:
         """Raise if a node has ended, with its last words."""
         for name, process in self.processes.items():

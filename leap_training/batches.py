@@ -20,6 +20,8 @@ _GRASP, _LIFT, _MOVE, _PLACE, _PUSH = (
     list(Kind).index(kind) for kind in (Kind.GRASP, Kind.LIFT, Kind.MOVE, Kind.PLACE, Kind.PUSH)
 )
 _BATCHES_A_DRAW = 32
+_END_STOP = 8.0  # N
+_CREEP = 0.003  # m a waypoint
 _RECOVERY = 0.55  # share of an error that is left after each waypoint
 _STRAY = (0.016, 0.016, 0.012)  # m
 _STRAY_TURN = (0.04, 0.04, 0.14)  # rad
@@ -99,14 +101,12 @@ class Batches:
         count = (torch.rand(size, device=device) ** 2 * (MAX_COMMITTED + 1)).long()
         steps = torch.arange(MAX_COMMITTED + HORIZON, device=device)
         future = torch.minimum(index[:, None] + steps, self._last[index, None])
-        ahead = future.gather(1, count[:, None] + steps[:HORIZON])
-        last = future.gather(1, (count[:, None] - 1).clamp(min=0))[:, 0]
-        anchor = torch.where(
-            count[:, None, None] > 0, self._data["waypoint"][last], now["reference"]
-        )
-        last_closing = torch.where(count > 0, self._data["closing"][last], now["gripper"][:, 1])
-        closings = (self._data["closing"][future] * (steps < count[:, None])).sum(dim=1)
-        waypoints, closing = self._data["waypoint"][ahead], self._data["closing"][ahead]
+        path = torch.cat([now["reference"][:, None], self._path(index, future)], dim=1)
+        grips = torch.cat([now["gripper"][:, 1:2], self._data["closing"][future]], dim=1)
+        rows, ahead = torch.arange(size, device=device), count[:, None] + steps[:HORIZON] + 1
+        anchor, last_closing = path[rows, count], grips[rows, count]
+        closings = (grips[:, 1:] * (steps < count[:, None])).sum(dim=1)
+        waypoints, closing = path[rows[:, None], ahead], grips[rows[:, None], ahead]
         kind, holding = self._blur_kinds(index, chance), now["gripper"][:, 2] > 0
 
         # A hand that is about to close, let go or press is never far off course.
@@ -160,6 +160,23 @@ class Batches:
             committed=torch.stack([count.float(), closings, last_closing], dim=1),
         )
         return _mirror(inputs, targets, (kind == _GRASP) & chance(0.5))
+
+    def _path(self, index: Tensor, future: Tensor) -> Tensor:
+        """The waypoints ahead. Until a push is felt to end, they creep on instead of withdrawing.
+
+        Otherwise the policy would guess the end from the distance, and sometimes stop short.
+        """
+        waypoints = self._data["waypoint"]
+        felt = self._data["peak_force"] > _END_STOP
+        unfinished = (self._data["kind"][index] == _PUSH) & ~felt[index]
+        beyond = (felt[future] & unfinished[:, None]).cumsum(dim=1)
+        held = torch.where(
+            beyond > 0, future[:, :1] + (beyond == 0).sum(1, keepdim=True) - 1, future
+        )
+        path = waypoints[held]
+        onward = torch.nn.functional.normalize(self._data["object_shift"][held], dim=-1)
+        path[..., :2, 3] += _CREEP * beyond[..., None] * onward[..., :2]
+        return path
 
     def _blur_kinds(self, index: Tensor, chance: Callable[[float], Tensor]) -> Tensor:
         """A live switch comes a little early or late, and lift and move are one motion."""

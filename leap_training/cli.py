@@ -31,7 +31,7 @@ def demonstrate(
 
 @app.command()
 def gallery(
-    out: Out, scenes: Annotated[int, Option(min=1)] = 200, seed: Seed = 7, as_json: Json = False
+    out: Out, scenes: Annotated[int, Option(min=1)] = 280, seed: Seed = 7, as_json: Json = False
 ) -> None:
     """Build the grounder's gallery from pictures of the simulated cell."""
     from leap_training.gallery import build_gallery

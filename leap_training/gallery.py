@@ -15,7 +15,7 @@ from mask_tracker.gallery import BACKGROUND, Gallery, PatchEncoder
 from robot_cell.sim import truth
 from robot_cell.sim.props import DRAWER_FLOORS
 
-_PROTOTYPES = 24
+_PROTOTYPES = 32
 _BACKGROUND_PROTOTYPES = 160
 _SHOWS = 0.4  # share of a patch that a thing must cover to be its label
 _TOUCHES = 0.12  # patches covered by between this and `_SHOWS` are left out
@@ -38,7 +38,7 @@ def _labelled_patches(scenes: int, seed: int) -> tuple[torch.Tensor, list[str]]:
     encode, rng = PatchEncoder(), np.random.default_rng(seed)
     features, labels = [], []
     for index in track(range(scenes), "Labelling pictures", console=console):
-        world = training_world(index, seed)
+        world = training_world(index, seed, crowded=index // 6 % 2 == 1)
         scene = world.capture()[0]
         patches = encode(_sometimes_compressed(scene.rgb, rng))
         names = [placement.name for placement in world.layout.placements] + list(DRAWER_FLOORS)
@@ -65,10 +65,10 @@ def _sharpen(
 ) -> Gallery:
     """Nudge the prototypes apart where two labels look alike, such as the two drawers."""
     weights = {name: group.clone().requires_grad_() for name, group in start.items()}
-    optimiser = torch.optim.Adam(weights.values(), lr=1e-3)
+    optimiser = torch.optim.Adam(weights.values(), lr=2e-3)
     generator = torch.Generator().manual_seed(0)
-    rarity = torch.bincount(labels)[labels] ** -0.5
-    for _ in range(600):
+    rarity = torch.bincount(labels)[labels] ** -0.7
+    for _ in range(1500):
         gallery = Gallery({n: torch.nn.functional.normalize(w, dim=1) for n, w in weights.items()})
         batch = torch.multinomial(rarity, 512, replacement=True, generator=generator)
         optimiser.zero_grad()

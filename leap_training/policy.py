@@ -17,7 +17,7 @@ from leap_core.weights import save_weights
 from leap_training.batches import Batches, Targets
 from leap_training.segments import Outcome, samples_path
 from vla_executor.network import HORIZON, Network
-from vla_executor.policy import PolicyHeader
+from vla_executor.point_policy import PolicyHeader
 
 
 def train_policy(source: Path, out: Path, steps: int, batch_size: int, seed: int) -> float:
@@ -52,7 +52,14 @@ def train_policy(source: Path, out: Path, steps: int, batch_size: int, seed: int
     if accelerator.is_main_process:
         cell_id, fps = setups.pop()
         header = PolicyHeader(
-            contract=Contract(rate=fps, cell_id=cell_id, primitives=batches.kinds),
+            contract=Contract(
+                space="cartesian",
+                gripper="1 closes",
+                cameras=("scene depth",),
+                rate=fps,
+                cell_id=cell_id,
+                primitives=batches.kinds,
+            ),
             instructions=tuple(sorted({outcome.instruction for outcome in kept})),
         )
         save_weights(out, {k: v.half() for k, v in network.state_dict().items()}, header)

@@ -16,14 +16,14 @@ from leap_core.failures import InputError
 from leap_core.files import Strict
 from leap_core.values import Frame
 from mask_tracker import shapes
-from mask_tracker.gallery import SHIPPED_GALLERY, Gallery, PatchEncoder
+from mask_tracker.gallery import BACKGROUND, SHIPPED_GALLERY, Gallery, PatchEncoder
 from mask_tracker.names import Name, not_found, read_name, share_of_colour, split_beside
 from mask_tracker.qwen import Family, find_boxes
 from mask_tracker.segmenter import Box, Evidence, Segmenter
 from mask_tracker.tracker import Sighting
 
 _SURE = 0.75  # the best patch of a real find is at least this probable
-_PURE = 0.62  # and so is its whole mask on average; a look-alike's is patchy
+_PURE = 0.55  # its share of the evidence for any thing in its mask; a look-alike's is patchy
 _RIVAL_SIZE = 0.25  # a find this small beside the largest is a stray patch or a sliver
 _COLOUR_SHARE = 0.25
 
@@ -64,12 +64,16 @@ class _GalleryFinder:
         names = [read_name(text, self._gallery.labels) for text in texts]
         evidence = self._look(frame)
         size = frame.camera.width, frame.camera.height
+        anything = cv2.resize(1 - evidence[BACKGROUND], size)
         for name in names:
             blobs = [blob for label in name.labels for blob in _blobs(evidence[label])]
             least = _RIVAL_SIZE * max((blob.sum() for blob in blobs), default=0.0)
             large = [np.asarray(cv2.resize(b, size), np.float32) for b in blobs if b.sum() >= least]
             masks = [(self._segmenter.from_evidence(frame.rgb, blob), blob) for blob in large]
-            yield name, [mask for mask, blob in masks if blob[mask].sum() > _PURE * mask.sum()]
+            yield (
+                name,
+                [mask for mask, blob in masks if blob[mask].sum() > _PURE * anything[mask].sum()],
+            )
 
 
 def _blobs(evidence: Evidence) -> list[Evidence]:

@@ -9,7 +9,8 @@ import numpy as np
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from leap_core.arrays import Rgb
-from leap_core.chat import Chat, ChatError
+from leap_core.chat import Chat
+from leap_core.web import ServerError
 from mask_tracker.names import not_found
 from mask_tracker.segmenter import Box
 
@@ -43,7 +44,7 @@ def find_boxes(chat: Chat, family: Family, name: str, rgb: Rgb) -> list[Box]:
     )
     try:
         reply = chat.ask(prompt, picture, _SCHEMA)
-    except ChatError as error:
+    except ServerError as error:
         raise not_found(name, str(error)) from error
     extent = sent if family == "qwen2.5-vl" else np.full(2, _QWEN3_RANGE)
     try:

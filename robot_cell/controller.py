@@ -10,7 +10,6 @@ from robot_cell.guard import Guard
 from robot_cell.interpolator import Interpolator, Waypoint
 from robot_cell.limits import Limits
 
-STROKE = 0.085  # m, the 2F-85's widest opening
 _CLOCK_SKEW = 0.1  # s that an observation may seem to come from the future
 _REACHED = 1e-6  # s
 _STANDING = 1e-3  # of its normal rate: trajectory time is as good as still

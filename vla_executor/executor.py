@@ -2,68 +2,97 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
 from leap_core import regions
+from leap_core.arrays import Rgb
 from leap_core.canonical import Canonical
+from leap_core.contract import policy_failure
 from leap_core.primitives import Kind, Primitive
 from leap_core.progress import Progress
 from leap_core.values import ArmState, Chunk, Track
+from vla_executor.actions import Actions, no_actions
 from vla_executor.network import MAX_COMMITTED
-from vla_executor.policy import Actions, Policy
+from vla_executor.policy import Policy
 
 _INSIDE_TARGET = 0.015  # m that the object's middle must be inside the target for a release
 _SURE_OF_TARGET = 0.5  # confidence
+_FROZEN_AFTER = 4.0  # s of trajectory time
+_STILL = 0.005  # m, and about rad
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    """One frame of a running primitive."""
+
+    index: int
+    primitive: Primitive
+    arm: ArmState
+    tracks: Mapping[str, Track]
+    pictures: tuple[Rgb, Rgb] | None = None  # scene and wrist, for policies that take them
 
 
 class Executor:
-    """One task's. `latency` is from a frame to its chunk's arrival at the arm, in seconds."""
+    """One task's.
 
-    def __init__(self, policy: Policy, task_id: str) -> None:
+    With `direct`, the policy gets that whole instruction and no masks. With `blocking`, it is
+    asked only when the arm has run out of actions, and that many seconds of its answer are run.
+    """
+
+    def __init__(self, policy: Policy, task_id: str, direct: str = "", blocking: float = 0.0):
         self._policy = policy
         self._task_id = task_id
+        self._direct = direct
         self._period = 1 / policy.contract.rate
-        self._last: Chunk | None = None
+        self._run = math.ceil(blocking / self._period - 1e-6)
+        self._planned, self._start = no_actions(policy.contract), 0.0
+        self._index = -1
         self._progress: Progress | None = None
+        self._last_change: ArmState | None = None
 
-    def step(
-        self,
-        index: int,
-        primitive: Primitive,
-        arm: ArmState,
-        tracks: Mapping[str, Track],
-        latency: float,
-    ) -> Chunk:
-        thing, target = tracks[primitive.object], tracks.get(primitive.target)
-        if self._progress is None or self._last is None or self._last.primitive_index != index:
-            self._progress = Progress(arm, thing.points)
-        self._progress.update(arm, thing.points)
-        seen = Canonical(primitive.kind, arm, thing, target, self._progress)
+    def step(self, moment: Moment, latency: float) -> Chunk | None:
+        """`latency` is from the frame to its chunk's arrival at the arm. None: nothing new."""
+        arm, seen = moment.arm, self._canonical(moment)
+        self._check_progress(arm)
         # Waypoints keep to one grid, so that a new chunk repeats the committed ones exactly.
         start = (math.floor(arm.trajectory_time / self._period + 0.5) + 1) * self._period
-        committed = self._committed(start, arm.trajectory_time + latency)
-        actions = self._policy.act(seen, committed)
-        closing = actions.gripper_closing | (arm.holding and not _may_release(seen))
-        self._last = Chunk(
-            task_id=self._task_id,
-            primitive_index=index,
-            observed_at=arm.stamp,
-            start=start,
-            period=self._period,
-            waypoints=np.concatenate([committed.poses, actions.poses]),
-            gripper_closing=np.concatenate([committed.gripper_closing, closing]),
-        )
-        return self._last
+        planned = self._planned[max(0, round((start - self._start) / self._period)) :]
+        if self._run and len(planned):
+            return None
+        # Counted from where the arm really is: one that stood still has executed nothing.
+        begun = math.ceil((arm.trajectory_time + latency - start) / self._period + 1 - 1e-3)
+        most = MAX_COMMITTED if self._policy.contract.takes_points else len(planned)
+        committed = min(max(begun, 0), most, len(planned))
+        fresh = self._policy.act(seen, planned, committed)[: self._run or None]
+        if arm.holding and not self._direct and not _may_release(seen):
+            fresh = Actions(fresh.waypoints, np.ones(len(fresh), dtype=bool))
+        self._planned, self._start = planned[:committed] + fresh, start
+        timing = arm.stamp, start, self._period
+        actions = self._planned.waypoints, self._planned.gripper_closing
+        return Chunk(self._task_id, moment.index, *timing, *actions)
 
-    def _committed(self, start: float, arrival: float) -> Actions:
-        """What the arm will have begun of the last chunk by the time the next one arrives."""
-        if self._last is None:
-            return Actions(np.empty((0, 4, 4)), np.empty(0, dtype=bool))
-        first = max(0, round((start - self._last.start) / self._period))
-        count = math.ceil((arrival - start) / self._period + 1 - 1e-3)
-        kept = slice(first, first + min(max(count, 0), MAX_COMMITTED))
-        return Actions(self._last.waypoints[kept], self._last.gripper_closing[kept])
+    def _canonical(self, moment: Moment) -> Canonical:
+        primitive, arm = moment.primitive, moment.arm
+        thing, target = moment.tracks[primitive.object], moment.tracks.get(primitive.target)
+        if self._progress is None or self._index != moment.index:
+            self._index, self._progress = moment.index, Progress(arm, thing.points)
+        self._progress.update(arm, thing.points)
+        return Canonical(
+            primitive.kind, arm, thing, target, self._progress, moment.pictures, self._direct
+        )
+
+    def _check_progress(self, arm: ArmState) -> None:
+        last = self._last_change
+        if (
+            last is None
+            or np.abs(arm.reference - last.reference).max() > _STILL
+            or arm.gripper_closing != last.gripper_closing
+        ):
+            self._last_change = arm
+        elif arm.trajectory_time - last.trajectory_time > _FROZEN_AFTER:
+            raise policy_failure(f"is frozen: it has moved nothing for {_FROZEN_AFTER:g} s")
 
 
 def _may_release(seen: Canonical) -> bool:

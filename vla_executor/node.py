@@ -1,33 +1,37 @@
 """The executor's node: answers every frame with a chunk."""
 
+import time
 from collections import deque
 from dataclasses import replace
-from pathlib import Path
+from typing import Any
 
 import torch
 from pydantic import Field
 
+from leap_core.contract import policy_failure
 from leap_core.files import Strict
 from leap_core.ros import convert, topics
+from leap_core.ros.frames import Observation, observe
 from leap_core.ros.node import LeapNode, run
 from leap_core.ros.parameters import declare
 from leap_core.values import Chunk
-from leap_ros.msg import ActivePrimitive, CellInfo, PrimitivePlan, TaskEvent, TrackedMasks
-from vla_executor.executor import Executor
-from vla_executor.policy import SHIPPED_POLICY, PointPolicy
+from leap_ros import msg
+from vla_executor.executor import Executor, Moment
+from vla_executor.policy import Policy, PolicySettings
 
 _TICK = 1e-4  # s, less than any two frames are apart
+_FRAME_AGE = 0.1  # s, until it has been measured
 
 
 class ExecutorSettings(Strict):
-    policy: str = Field(
-        default="", description="A file from `leap-train policy`; empty for the shipped one"
+    direct: bool = Field(
+        default=False, description="The baseline: the whole instruction, and no masks"
+    )
+    blocking: float = Field(
+        default=0.0, ge=0, le=10, description="The baseline: wait for each chunk, run this long, s"
     )
     lockstep_latency: float = Field(
-        default=0.0,
-        ge=0,
-        le=1,
-        description="From frame to chunk in lockstep, s; 0 measures it instead",
+        default=0.0, ge=0, le=1, description="From frame to chunk in lockstep, s; 0 measures it"
     )
 
 
@@ -36,61 +40,109 @@ class ExecutorNode(LeapNode):
         super().__init__("vla_executor")
         torch.set_num_threads(1)
         self._settings = declare(self, ExecutorSettings)
-        self._policy = PointPolicy(Path(self._settings.policy or SHIPPED_POLICY))
+        choice = declare(self, PolicySettings)
+        self._policy = Policy(choice)
         self._cell_id = self._task_id = ""
+        self._request = msg.PlanRequest()
         self._executor: Executor | None = None
-        self._active: ActivePrimitive | None = None
-        self._masks: deque[TrackedMasks] = deque(maxlen=topics.MASKS.depth)
-        self._latencies = deque([0.1], maxlen=10)
+        self._active: msg.ActivePrimitive | None = None
+        self._masks: deque[msg.TrackedMasks] = deque(maxlen=topics.MASKS.depth)
+        self._frames: deque[Observation] = deque(maxlen=topics.MASKS.depth)
+        self._watching = False
+        self._latencies: deque[float] = deque(maxlen=10)
         self._busy_until = 0.0
         self._chunks = self.publisher(topics.CHUNKS)
         self.subscribe(topics.CELL_INFO, self._on_cell)
+        self.subscribe(topics.PLAN_REQUEST, self._on_request)
         self.subscribe(topics.PLAN, self._on_plan)
         self.subscribe(topics.MASKS, self._on_masks)
-        # After a stall, only the newest frame is worth an answer.
+        # After a slow answer, only the newest frame is worth another.
         self.subscribe(replace(topics.ACTIVE_PRIMITIVE, depth=1), self._on_active)
+        if choice.contract:  # ours needs no pictures, and is spared their traffic
+            self._watching = True
+            observe(self, self._on_frame)
 
-    def _on_cell(self, info: CellInfo) -> None:
+    def _on_cell(self, info: msg.CellInfo) -> None:
         self._cell_id = info.cell_id
 
-    def _on_plan(self, plan: PrimitivePlan) -> None:
-        self._task_id, self._executor, self._busy_until = plan.task_id, None, 0.0
-        with self.working_on(plan.task_id):
-            self._policy.contract.check(map(convert.from_primitive, plan.primitives), self._cell_id)
-            self._executor = Executor(self._policy, plan.task_id)
-            self.report(plan.task_id, TaskEvent.PLAN_CHECKED)
+    def _on_request(self, request: msg.PlanRequest) -> None:
+        self._request = request
 
-    def _on_masks(self, masks: TrackedMasks) -> None:
+    def _on_plan(self, plan: msg.PrimitivePlan) -> None:
+        self._task_id, self._executor, self._busy_until = plan.task_id, None, 0.0
+        policy, settings = self._policy, self._settings
+        with self.working_on(plan.task_id):
+            policy.prepare()
+            primitives = [] if settings.direct else map(convert.from_primitive, plan.primitives)
+            policy.contract.check(primitives, self._cell_id)
+            if settings.direct and policy.contract.takes_points:
+                raise policy_failure("works from masks, and so has no direct mode")
+            if not policy.contract.takes_points and not self._watching:
+                raise policy_failure("takes pictures, so the parameter `contract` must be set")
+            direct = self._request.instruction if settings.direct else ""
+            self._executor = Executor(policy, plan.task_id, direct, settings.blocking)
+            self._latencies.extend([policy.seconds + _FRAME_AGE] * 2)
+            self.report(plan.task_id, msg.TaskEvent.PLAN_CHECKED)
+
+    def _on_masks(self, masks: msg.TrackedMasks) -> None:
         self._masks.append(masks)
         self._answer()
 
-    def _on_active(self, active: ActivePrimitive) -> None:
+    def _on_frame(self, seen: Observation) -> None:
+        self._frames.append(seen)
+        self._answer()
+
+    def _on_active(self, active: msg.ActivePrimitive) -> None:
         self._active = active
         self._answer()
 
     def _answer(self) -> None:
         active = self._active
-        masks = next((m for m in self._masks if active and m.header == active.header), None)
-        if active is None or masks is None:
+        if active is None:
+            return
+        masks, frame = (_of(active.header, recent) for recent in (self._masks, self._frames))
+        if masks is None or (self._watching and frame is None):
             return
         self._active = None
         stamp, fixed = convert.seconds(active.header.stamp), self._settings.lockstep_latency
-        chunk = Chunk(active.task_id, -1, stamp, 0.0, 1 / self._policy.contract.rate)
+        chunk = Chunk(active.task_id, -1, stamp, 0.0, 1.0)  # without waypoints, it brakes
         if self._executor and active.index >= 0 and active.task_id == self._task_id:
-            if stamp < self._busy_until - _TICK:
-                chunk = replace(chunk, task_id="")  # the simulated model is still thinking
-            else:
-                with self.working_on(active.task_id):
-                    chunk = self._executor.step(
-                        active.index,
-                        convert.from_primitive(active.primitive),
-                        convert.from_arm_state(masks.arm),
-                        convert.from_tracks(masks),
-                        fixed or sorted(self._latencies)[-2:][0],
-                    )
-                self._busy_until = stamp + fixed
-                self._latencies.append(self.now - stamp)
-        self._chunks.publish(convert.to_chunk(chunk, fixed))
+            executor, self._executor = self._executor, None  # after a failure, ask no more
+            with self.working_on(active.task_id):
+                thinking = stamp < self._busy_until - _TICK
+                fresh = None if thinking else self._step(executor, active, masks, frame)
+                chunk, self._executor = fresh or replace(chunk, task_id=""), executor
+        self._chunks.publish(convert.to_chunk(chunk, fixed or self._policy.seconds))
+
+    def _step(
+        self,
+        executor: Executor,
+        active: msg.ActivePrimitive,
+        masks: msg.TrackedMasks,
+        frame: Observation | None,
+    ) -> Chunk | None:
+        stamp, fixed = convert.seconds(active.header.stamp), self._settings.lockstep_latency
+        # Simulated time does not reach this node while it waits, so the wall clock times the wait.
+        age, started = max(0.0, self.now - stamp), time.monotonic()
+        moment = Moment(
+            active.index,
+            convert.from_primitive(active.primitive),
+            convert.from_arm_state(masks.arm),
+            convert.from_tracks(masks),
+            (frame.scene.rgb, frame.wrist.rgb) if frame else None,
+        )
+        chunk = executor.step(moment, fixed or sorted(self._latencies)[-2])
+        if chunk:
+            self._busy_until = stamp + fixed
+            self._latencies.append(age + time.monotonic() - started)
+        return chunk
+
+    def close(self) -> None:
+        self._policy.close()
+
+
+def _of(header: Any, recent: deque[Any]) -> Any:
+    return next((item for item in recent if item.header == header), None)
 
 
 def main() -> None:

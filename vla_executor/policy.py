@@ -1,83 +1,119 @@
-"""The interface of a policy, and the one that ships."""
+"""A policy is a model, here or behind a server, and the contract that says what it means."""
 
-from dataclasses import dataclass
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Any, Protocol
 
-import numpy as np
-import torch
-from numpy.typing import NDArray
-from scipy.spatial.transform import Rotation
+from pydantic import Field, ValidationError
 
-from leap_core.arrays import Pose
-from leap_core.canonical import Canonical
-from leap_core.contract import Contract
+from leap_core.canonical import Canonical, blank_canonical
+from leap_core.contract import Contract, policy_failure
 from leap_core.failures import InputError
-from leap_core.files import Strict
-from leap_core.geometry import make_pose
-from leap_core.primitives import Kind
-from leap_core.weights import load_weights
-from vla_executor.network import POINTS, Inputs, Network
-
-SHIPPED_POLICY = Path(__file__).with_name("policy.safetensors")
-
-
-@dataclass(frozen=True, eq=False)
-class Actions:
-    """Waypoints at the contract's rate, the first one period after the observation."""
-
-    poses: Pose
-    gripper_closing: NDArray[np.bool_]
+from leap_core.files import Strict, describe, read_yaml
+from leap_core.share import share_path
+from vla_executor.act import ActClient
+from vla_executor.actions import Actions, anchor_of, decode, fade, no_actions, read_actions
+from vla_executor.openpi import LinkError, OpenpiClient
+from vla_executor.point_policy import SHIPPED_POLICY, PointPolicy
+from vla_executor.requests import make_request
 
 
-class Policy(Protocol):
-    contract: Contract
+class Model(Protocol):
+    def open(self, timeout: float) -> Mapping[str, Any]:
+        """Connect, and return what the model says about itself."""
 
-    def act(self, seen: Canonical, committed: Actions) -> Actions:
-        """The actions that follow those committed, which will run while the policy thinks."""
+    def infer(self, request: Mapping[str, Any], timeout: float) -> Any:
+        """Rows of seven numbers."""
 
-
-class PolicyHeader(Strict):
-    format: Literal["leap_ros policy"] = "leap_ros policy"
-    version: Literal[1] = 1
-    contract: Contract
-    instructions: tuple[str, ...]  # of the demonstrations that it learnt from
+    def close(self) -> None: ...
 
 
-class PointPolicy:
-    def __init__(self, path: Path = SHIPPED_POLICY) -> None:
-        tensors, self.header = load_weights(path, PolicyHeader)
-        self.contract = self.header.contract
-        self._network = Network().eval()
-        try:
-            self._network.load_state_dict(tensors)
-        except RuntimeError as error:
-            raise InputError(f"{path} holds another network: {error}") from error
+class PolicySettings(Strict):
+    policy: str = Field(
+        default="", description="A server's ws:// or http:// address, or a file; empty: the shipped"
+    )
+    contract: str = Field(
+        default="", description="For a server: a file, or a name in config/contracts"
+    )
+    policy_timeout: float = Field(default=1.2, gt=0, le=60, description="For each answer, s")
+    warm_up_timeout: float = Field(
+        default=60.0, gt=0, le=3600, description="For the trial answer before each task, s"
+    )
+    injected_delay: float = Field(
+        default=0.0, ge=0, le=10, description="Added to each answer, to try a slow model, s"
+    )
 
-    @torch.inference_mode()
-    def act(self, seen: Canonical, committed: Actions) -> Actions:
-        arm, closing = seen.arm, committed.gripper_closing
-        anchor = committed.poses[-1] if len(closing) else arm.reference
-        values = Inputs(
-            kind=torch.tensor(list(Kind).index(seen.kind)),
-            clouds=_tensor(
-                [(track or seen.object).points[:POINTS] for track in (seen.object, seen.target)]
-            ),
-            has_target=_tensor(seen.target is not None),
-            anchor=_tensor(anchor),
-            reference=_tensor(arm.reference[:3, 3]),
-            tool=_tensor(arm.tool[:3, 3]),
-            force=_tensor(arm.force),
-            peak_force=_tensor(seen.progress.peak_force),
-            object_shift=_tensor(seen.progress.object_shift),
-            gripper=_tensor([arm.gripper_opening, arm.gripper_closing, arm.holding]),
-            committed=_tensor([len(closing), closing.sum(), [arm.gripper_closing, *closing][-1]]),
+
+class Policy:
+    def __init__(self, settings: PolicySettings) -> None:
+        self._settings = settings
+        self._declared = _read_contract(settings.contract) if settings.contract else None
+        self._model: Model
+        scheme = settings.policy.partition("://")[0] if "://" in settings.policy else ""
+        wanted = (
+            ("http", "https")
+            if self._declared and self._declared.protocol == "act"
+            else ("ws", "wss")
         )
-        outputs = self._network(Inputs(*(value[None] for value in values)))
-        offsets, turns, logits = (output[0].double().numpy() for output in outputs)
-        rotations = Rotation.from_rotvec(turns).as_matrix() @ anchor[:3, :3]
-        return Actions(make_pose(anchor[:3, 3] + offsets, rotations), logits > 0)
+        if not scheme:
+            self._model = PointPolicy(Path(settings.policy or SHIPPED_POLICY))
+        elif scheme not in wanted:
+            raise InputError(f"with this `contract`, `policy` must begin with {wanted[0]}://")
+        else:
+            self._model = (ActClient if "http" in wanted else OpenpiClient)(settings.policy)
+        self.contract: Contract
+        self.seconds = 0.0  # that the last answer took
+
+    def prepare(self) -> None:
+        """Settle the contract and try the model, so that no first answer is slow or wrong."""
+        timeout = self._settings.warm_up_timeout
+        with _link_failures():
+            stated = self._model.open(min(timeout, 5.0)).get("contract")
+        try:
+            contract = Contract.model_validate(stated) if stated else self._declared
+        except ValidationError as error:
+            raise policy_failure(
+                f"states a contract that we cannot read: {describe(error)}"
+            ) from error
+        if contract is None:
+            raise policy_failure("states no contract, so the parameter `contract` must name one")
+        if differing := [k for k, v in self._declared or () if v != getattr(contract, k)]:
+            raise policy_failure(f"and the parameter `contract` differ in {', '.join(differing)}")
+        self.contract = contract
+        for patience in (timeout, self._settings.policy_timeout):
+            self.act(blank_canonical(), no_actions(contract), 0, patience)
+
+    def act(
+        self, seen: Canonical, planned: Actions, committed: int, timeout: float | None = None
+    ) -> Actions:
+        """What follows the first `committed` of `planned`, which run while the model thinks."""
+        contract, kept = self.contract, planned[:committed]
+        request, started = make_request(contract, seen, kept), time.monotonic()
+        time.sleep(self._settings.injected_delay)
+        with _link_failures():
+            reply = self._model.infer(request, timeout or self._settings.policy_timeout)
+        self.seconds = time.monotonic() - started
+        rows, anchor = read_actions(reply), anchor_of(contract, seen.arm, kept)
+        if contract.takes_points:
+            return decode(contract, rows, anchor)
+        # Other models answer for the moment of the picture: skip what will have been executed.
+        fresh = decode(contract, rows[min(len(kept), len(rows) - 1) :], anchor)
+        return fade(planned[committed:], fresh, contract.rate)
+
+    def close(self) -> None:
+        self._model.close()
 
 
-def _tensor(values: object) -> torch.Tensor:
-    return torch.from_numpy(np.array(values, dtype=np.float32))
+def _read_contract(choice: str) -> Contract:
+    shipped = share_path(f"config/contracts/{Path(choice).name}.yaml")
+    return read_yaml(shipped if "." not in choice and shipped.is_file() else Path(choice), Contract)
+
+
+@contextmanager
+def _link_failures() -> Iterator[None]:
+    try:
+        yield
+    except LinkError as error:
+        raise policy_failure(str(error)) from error

@@ -1,6 +1,7 @@
 """Checks of the models, the policy, the gallery and the rules. Nothing is downloaded."""
 
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -17,8 +18,7 @@ from mask_tracker.grounder import GrounderSettings
 from primitive_assembler.monitor import MonitorSettings
 from primitive_assembler.rules import Rules, rules_path
 from robot_cell.preflight import Check
-from vla_executor.node import ExecutorSettings
-from vla_executor.policy import SHIPPED_POLICY, PointPolicy
+from vla_executor.policy import Policy, PolicySettings
 
 _RESTORE = "Correct the parameter `{}`, or restore the shipped file."
 
@@ -31,7 +31,7 @@ def check_models(graph: Mapping[str, NodeSpec], cell_id: str | None) -> list[Che
     ]
     grounder = read_settings(graph["mask_tracker"], GrounderSettings)
     rules = rules_path(read_settings(graph["switch_monitor"], MonitorSettings).rules)
-    policy = Path(read_settings(graph["vla_executor"], ExecutorSettings).policy or SHIPPED_POLICY)
+    policy = read_settings(graph["vla_executor"], PolicySettings)
     models = [*(planner.model for planner in planners), grounder.segmenter]
     adapters = {Path(planner.adapter or SHIPPED_ADAPTER) for planner in planners}
 
@@ -89,15 +89,20 @@ def _check_cached(name: str) -> Check:
     return Check("model", True, f"{name} is on this machine.")
 
 
-def _check_policy(path: Path, cell_id: str | None) -> Check:
+def _check_policy(settings: PolicySettings, cell_id: str | None) -> Check:
     try:
-        contract = PointPolicy(path).contract
+        with closing(Policy(settings)) as policy:
+            policy.prepare()
+    except InputError as error:
+        return Check("policy", False, f"{error}.", _RESTORE.format("policy"))
+    except TaskError as error:
+        return Check("policy", False, error.text, "Start its server, or correct `contract`.")
+    contract = policy.contract
+    try:
         if cell_id is None:
             detail = f'It is for the cell "{contract.cell_id}", and this cell has no name yet.'
             return Check("policy", False, detail, "Calibrate first.")
         contract.check([], cell_id)
-    except InputError as error:
-        return Check("policy", False, f"{error}.", _RESTORE.format("policy"))
     except TaskError as error:
         fix = "Train one on this cell's own `leap record` data set, and set the parameter `policy`."
         return Check("policy", False, error.text, fix)

@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 from leap_core.failures import FailureCode, TaskError
-from robot_cell.controller import STROKE
+from leap_core.values import STROKE
 from robot_cell.hardware import robotiq
 from robot_cell.hardware.settings import GripperSettings
 

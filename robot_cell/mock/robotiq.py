@@ -2,7 +2,8 @@
 
 import struct
 
-from robot_cell.controller import STROKE, Reading
+from leap_core.values import STROKE
+from robot_cell.controller import Reading
 from robot_cell.hardware import robotiq
 from robot_cell.hardware.settings import GripperSettings
 from robot_cell.mock.faults import Switchboard

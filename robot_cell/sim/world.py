@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from leap_core.arrays import Floats, Pose
 from leap_core.geometry import Camera
-from leap_core.values import Frame
+from leap_core.values import STROKE, Frame
 from robot_cell import kinematics
-from robot_cell.controller import STROKE, Reading
+from robot_cell.controller import Reading
 from robot_cell.sim.layout import draw_layout
 from robot_cell.sim.model import GRIPPER, SCENE_CAMERA, TIMESTEP, WRIST_CAMERA, build_model
 from robot_cell.sim.render import Renderer

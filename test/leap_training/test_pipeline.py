@@ -15,7 +15,7 @@ from leap_training.policy import train_policy
 from mask_tracker.grounder import GrounderSettings
 from primitive_assembler.library import load_library
 from primitive_assembler.monitor import MonitorSettings
-from vla_executor.policy import PointPolicy
+from vla_executor.point_policy import PointPolicy
 
 
 def test_demonstrations_become_a_library_and_a_policy(tmp_path):

@@ -1,0 +1,15 @@
+# OpenVLA-OFT's vla-scripts/deploy.py, with a LIBERO checkpoint: eight actions for each request.
+cell_id: libero
+protocol: act
+space: cartesian
+mode: delta
+frame: base_link
+rotation: rotvec
+metres: 0.05
+radians: 0.5
+rate: 20
+gripper: 1 opens
+cameras: [scene, wrist]
+image_size: 224
+image_fit: stretch
+inputs: {full_image: scene, wrist_image: wrist, state: pose_fingers, instruction: prompt}

@@ -1,0 +1,67 @@
+"""The canonical representation as the request that a policy's contract describes."""
+
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from leap_core.arrays import Rgb
+from leap_core.canonical import Canonical
+from leap_core.contract import Contract, Signal
+from leap_core.geometry import pose_to_vector
+from leap_core.primitives import Kind
+from leap_core.values import STROKE
+from vla_executor.actions import UR_BASE, Actions, anchor_of
+from vla_executor.network import POINTS
+
+
+def make_request(contract: Contract, seen: Canonical, committed: Actions) -> dict[str, Any]:
+    request = {key: _signal(signal, contract, seen) for key, signal in contract.inputs.items()}
+    points = _point_inputs(contract, seen, committed) if contract.takes_points else {}
+    return request | points | contract.constants
+
+
+def _signal(signal: Signal, contract: Contract, seen: Canonical) -> Any:
+    if signal == "prompt":
+        return seen.instruction
+    if signal in ("scene", "wrist"):
+        return _fit(seen.picture(wrist=signal == "wrist"), contract)
+    arm = seen.arm
+    closure, finger = 1 - arm.gripper_opening / STROKE, arm.gripper_opening / 2
+    gripper = 1 - closure if contract.gripper == "1 opens" else closure
+    pose = pose_to_vector(UR_BASE @ arm.tool if contract.frame == "base" else arm.tool)
+    numbers = {
+        "joints": arm.joints,
+        "gripper": [gripper],
+        "joints_gripper": [*arm.joints, gripper],
+        "pose_opening": [*pose, arm.gripper_opening],
+        "pose_fingers": [*pose, finger, -finger],
+    }
+    return np.array(numbers[signal], np.float32)
+
+
+def _fit(rgb: Rgb, contract: Contract) -> Rgb:
+    if contract.image_fit == "none":
+        return rgb
+    fit = ImageOps.pad if contract.image_fit == "pad" else Image.Image.resize
+    return np.array(
+        fit(Image.fromarray(rgb), (contract.image_size,) * 2, Image.Resampling.BILINEAR)
+    )
+
+
+def _point_inputs(contract: Contract, seen: Canonical, committed: Actions) -> dict[str, Any]:
+    arm, closing = seen.arm, committed.gripper_closing
+    values = {
+        "clouds": [(track or seen.object).points[:POINTS] for track in (seen.object, seen.target)],
+        "has_target": seen.target is not None,
+        "anchor": anchor_of(contract, arm, committed),
+        "reference": arm.reference[:3, 3],
+        "tool": arm.tool[:3, 3],
+        "force": arm.force,
+        "peak_force": seen.progress.peak_force,
+        "object_shift": seen.progress.object_shift,
+        "gripper": [arm.gripper_opening, arm.gripper_closing, arm.holding],
+        "committed": [len(closing), closing.sum(), [arm.gripper_closing, *closing][-1]],
+    }
+    arrays = {name: np.array(value, np.float32) for name, value in values.items()}
+    return arrays | {"kind": np.array(list(Kind).index(seen.kind))}
