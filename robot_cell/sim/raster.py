@@ -51,7 +51,7 @@ def rasterise(
         if in_front == 0 or volume > -1e-12:  # behind the camera, or facing away
             continue
         if in_front < 3:
-            top, bottom = 0.0, height - 1.0
+            top, bottom = np.float64(0), height - 1.0
         slope = (edges[0, 0] + edges[1, 0] + edges[2, 0]) / volume
         for row in range(int(np.ceil(max(top, 0.0))), int(min(bottom + 1, height))):
             left, right, offset = 0.0, width - 1.0, 0.0
