@@ -45,6 +45,8 @@ def atomic_path(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".{os.getpid()}-{path.name}")
     try:
         yield scratch
+        with scratch.open("rb") as written:
+            os.fsync(written.fileno())  # or a power cut could leave the new name on an empty file
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)

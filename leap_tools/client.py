@@ -14,6 +14,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import Trigger
 
+from leap_core.commands import console
 from leap_core.failures import FailureCode, TaskError
 from leap_core.primitives import Primitive
 from leap_core.ros import convert, topics
@@ -24,6 +25,7 @@ from leap_ros.action import ExecuteTask
 from leap_ros.srv import LoadScene
 
 STARTUP_TIMEOUT = 1800.0  # s; the first start downloads the models
+_PROGRESS_PERIOD = 15.0  # s
 _CALL_TIMEOUT = 15.0  # s
 
 
@@ -82,10 +84,16 @@ class Client:
             self._executor.spin_once(timeout_sec=0.05)
 
     def wait_until_ready(self, timeout: float = STARTUP_TIMEOUT, *, recorder: bool = False) -> None:
+        """Says now and then what is missing."""
         needed = ["supervisor", "recorder"] if recorder else ["supervisor"]
         self._statuses.clear()
+        speak_at = time.monotonic() + _PROGRESS_PERIOD
 
         def ready() -> bool:
+            nonlocal speak_at
+            if time.monotonic() > speak_at and (status := self._statuses.get("supervisor")):
+                console.print(f"Waiting: {status.message}")
+                speak_at += _PROGRESS_PERIOD
             levels = [self._statuses[name].level for name in needed if name in self._statuses]
             return levels == [DiagnosticStatus.OK] * len(needed) and self._action.server_is_ready()
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from leap_core.commands import Json, finish, make_app, run_app
+from leap_core.commands import Json, console, finish, make_app, run_app
 
 app = make_app("The offline half: demonstrations, disassembly and training.")
 
@@ -76,6 +76,41 @@ def policy(
 
     loss = train_policy(source, out, steps, batch_size, seed)
     finish({"loss": loss}, as_json, f"Wrote {out}; the loss ended at {loss:.4f}")
+
+
+@app.command()
+def blueprint_data(
+    out: Out,
+    rows: Annotated[int, Option(min=1)] = 4000,
+    scenes: Annotated[int, Option(min=1, help="Rendered pictures.")] = 24,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Write generated examples for both planners, as JSONL."""
+    from leap_training.blueprint_data import scene_pictures, write_dataset
+
+    write_dataset(out, scene_pictures(scenes, seed), rows, seed)
+    finish({"rows": rows}, as_json, f"Wrote {out}")
+
+
+@app.command()
+def blueprint(
+    dataset: Annotated[Path, Argument(help="The output of `blueprint-data`.")],
+    out: Out,
+    start_from: Annotated[str, Option(help="An adapter to train further.")] = "",
+    epochs: Annotated[int, Option(min=1)] = 1,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Train the planners' LoRA adapter."""
+    from leap_training.blueprint import TrainingSettings, train_adapter
+
+    def show(update: int, updates: int, loss: float) -> None:
+        console.print(f"[{update}/{updates}] loss {loss:.4f}")
+
+    settings = TrainingSettings(start_from=start_from, epochs=epochs, seed=seed)
+    losses = train_adapter(dataset, out, settings, show)
+    finish({"loss": losses[-1]}, as_json, f"Wrote {out}")
 
 
 def main() -> None:

@@ -6,12 +6,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
-from huggingface_hub import snapshot_download
-from huggingface_hub.errors import LocalEntryNotFoundError
 from transformers import PreTrainedTokenizerFast, SmolVLMForConditionalGeneration
 
 from leap_core.arrays import Rgb
-from leap_core.failures import InputError
+from leap_core.pretrained import model_folder
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
 SHIPPED_ADAPTER = Path(__file__).with_name("adapter")
@@ -25,23 +23,6 @@ class Question:
 
     context: str
     request: str
-
-
-def model_folder(name: str) -> Path:
-    """The folder of a model given by path or hub name. Only the first use needs the network."""
-    if Path(name).is_dir():
-        return Path(name)
-    files = ["*.json", "*.txt", "*.jinja", "model*.safetensors"]
-    try:
-        try:
-            cached = Path(snapshot_download(name, allow_patterns=files, local_files_only=True))
-            if any(cached.glob("model*.safetensors")):  # an interrupted download lacks them
-                return cached
-        except LocalEntryNotFoundError:
-            pass
-        return Path(snapshot_download(name, allow_patterns=files))
-    except (OSError, ValueError) as error:
-        raise InputError(f"the model {name} is no folder and cannot be fetched: {error}") from error
 
 
 class SmolVlm:

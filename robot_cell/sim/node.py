@@ -113,7 +113,8 @@ class SimCellNode(ArmNode):
             frames = self._cell.world.capture(self._time)
             for camera, frame in zip(self._cameras, frames, strict=True):
                 camera.publish(frame)
-            self._frame_step, self._published_at = self._steps, time.monotonic()
+            self._frame_step += (self._steps - self._frame_step) // _FRAME_STEPS * _FRAME_STEPS
+            self._published_at = time.monotonic()
 
     def _load(self, task: str, seed: int) -> float:
         if self._cell.controller.task_id:

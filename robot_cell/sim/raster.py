@@ -35,7 +35,7 @@ def rasterise(
     nearest = np.full((height, width), -1, np.int32)
     edges = np.empty((3, 3))
     for index in range(len(triangles)):
-        top, bottom, in_front = np.float64(height), -1.0, 0
+        top, bottom, in_front = float(height), -1.0, 0
         for i in range(3):
             p, q = triangles[index, (i + 1) % 3], triangles[index, (i + 2) % 3]
             for j in range(3):

@@ -7,7 +7,9 @@ import torch
 from scipy.spatial.transform import Rotation
 
 from leap_core.dataset import Episode
+from leap_core.pictures import read_picture
 from leap_core.primitives import Kind
+from leap_tools.open_loop import check_open_loop
 from leap_training import batches
 from leap_training.demonstrations import record_demonstrations, training_world
 from leap_training.disassembly import disassemble
@@ -16,6 +18,7 @@ from mask_tracker.grounder import GrounderSettings
 from primitive_assembler.library import load_library
 from primitive_assembler.monitor import MonitorSettings
 from vla_executor.point_policy import PointPolicy
+from vla_executor.policy import PolicySettings
 
 
 def test_demonstrations_become_a_library_and_a_policy(tmp_path):
@@ -28,6 +31,10 @@ def test_demonstrations_become_a_library_and_a_policy(tmp_path):
     arms = Episode(demos, 0).arm_states()
     assert [arms[end].holding for end in outcomes[0].ends] == [True, True, False]
     assert len(load_library(segments / "library.yaml")) == 2
+
+    agreement = check_open_loop(demos, 0, PolicySettings(), "", tmp_path / "a.png", direct=False)
+    assert min(agreement[axis] for axis in ("x", "y", "z", "gripper")) > 0.8
+    assert read_picture(tmp_path / "a.png").std() > 0
 
     loss = train_policy(segments, tmp_path / "policy.safetensors", 200, batch_size=16, seed=0)
     assert loss < 2

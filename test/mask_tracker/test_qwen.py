@@ -1,13 +1,12 @@
 import base64
 import io
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
 import torch
 import transformers
+from json_server import json_server
 from PIL import Image
 
 from leap_core.chat import LocalChat, ServerChat
@@ -22,27 +21,14 @@ PICTURE = np.zeros((480, 640, 3), np.uint8)
 
 @pytest.fixture
 def server():
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            self.server.request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            self.server.awake.wait()
-            self.send_response(self.server.status if self.path == "/v1/chat/completions" else 404)
-            self.end_headers()
-            reply = {"choices": [{"message": {"content": self.server.reply}}]}
-            self.wfile.write(json.dumps(reply).encode())
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.status, server.reply, server.awake = 200, "[]", threading.Event()
-        server.awake.set()
-        server.url = f"http://127.0.0.1:{server.server_port}/v1/"
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+    with json_server("/v1/chat/completions") as server:
         yield server
-        server.awake.set()
-        server.shutdown()
 
 
-def boxes(server, family="qwen3-vl", timeout=30):
-    return qwen.find_boxes(ServerChat(server.url, "qwen", timeout), family, "cup", PICTURE)
+def boxes(server, reply, family="qwen3-vl", timeout=30):
+    server.reply = json.dumps({"choices": [{"message": {"content": reply}}]})
+    chat = ServerChat(f"{server.url}/v1/", "qwen", timeout)
+    return qwen.find_boxes(chat, family, "cup", PICTURE)
 
 
 @pytest.mark.parametrize(
@@ -50,8 +36,8 @@ def boxes(server, family="qwen3-vl", timeout=30):
     [("qwen2.5-vl", [154, 119, 308, 476]), ("qwen3-vl", [250, 250, 500, 1000])],
 )
 def test_each_familys_coordinates_give_the_same_pixels(server, family, numbers):
-    server.reply = f'```json\n[{{"bbox_2d": {numbers}, "label": "cup"}}]\n```'
-    assert boxes(server, family) == [Box(160, 120, 320, 480)]
+    reply = f'```json\n[{{"bbox_2d": {numbers}, "label": "cup"}}]\n```'
+    assert boxes(server, reply, family) == [Box(160, 120, 320, 480)]
     sent = server.request["messages"][0]["content"][0]["image_url"]["url"].split(",")[1]
     assert Image.open(io.BytesIO(base64.b64decode(sent))).size == (616, 476)
     assert server.request["response_format"]["json_schema"]["schema"]["type"] == "array"
@@ -70,18 +56,17 @@ def test_each_familys_coordinates_give_the_same_pixels(server, family, numbers):
     ids=range(6),
 )
 def test_babble_is_refused(server, reply, words):
-    server.reply = reply
     with pytest.raises(TaskError, match=words):
-        boxes(server)
+        boxes(server, reply)
 
 
 def test_a_failing_or_frozen_server_is_named(server):
     server.status = 500
     with pytest.raises(TaskError, match="answered 500"):
-        boxes(server)
+        boxes(server, "[]")
     server.awake.clear()
     with pytest.raises(TaskError, match="does not answer"):
-        boxes(server, timeout=0.2)
+        boxes(server, "[]", timeout=0.2)
 
 
 @pytest.mark.parametrize("family", ["Qwen2_5_VL", "Qwen3VL"])
@@ -97,17 +82,35 @@ def test_the_real_classes_with_random_weights_keep_to_the_schema(tmp_path, famil
     )
     sizes = {"hidden_size": 32, "intermediate_size": 32}
     config = getattr(transformers, f"{family}Config")(
-        text_config=sizes | {
-            "vocab_size": len(tokenizer), "num_hidden_layers": 1, "num_attention_heads": 2,
-            "num_key_value_heads": 2, "head_dim": 16, "bos_token_id": 1, "eos_token_id": 2,
-            "rope_parameters": {"rope_type": "default", "rope_theta": 1e4, "mrope_section": [2, 3, 3]},
+        text_config=sizes
+        | {
+            "vocab_size": len(tokenizer),
+            "num_hidden_layers": 1,
+            "num_attention_heads": 2,
+            "num_key_value_heads": 2,
+            "head_dim": 16,
+            "bos_token_id": 1,
+            "eos_token_id": 2,
+            "rope_parameters": {
+                "rope_type": "default",
+                "rope_theta": 1e4,
+                "mrope_section": [2, 3, 3],
+            },
         },
-        vision_config=sizes | {
-            "depth": 1, "num_heads": 2, "out_hidden_size": 32, "patch_size": 14,
-            "deepstack_visual_indexes": [], "fullatt_block_indexes": [0],
+        vision_config=sizes
+        | {
+            "depth": 1,
+            "num_heads": 2,
+            "out_hidden_size": 32,
+            "patch_size": 14,
+            "deepstack_visual_indexes": [],
+            "fullatt_block_indexes": [0],
         },
-        **{f"{name}_token_id": tokenizer.convert_tokens_to_ids(token) for name, token in ids.items()},
-    )  # fmt: skip
+        **{
+            f"{name}_token_id": tokenizer.convert_tokens_to_ids(token)
+            for name, token in ids.items()
+        },
+    )
     torch.manual_seed(0)
     getattr(transformers, f"{family}ForConditionalGeneration")(config).save_pretrained(tmp_path)
     getattr(transformers, f"{family}Processor")(

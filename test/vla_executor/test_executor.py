@@ -9,20 +9,26 @@ from leap_core.failures import InputError, TaskError
 from leap_core.geometry import make_pose, tool_down
 from leap_core.primitives import Kind, Primitive
 from robot_cell.sim.tasks import suite_tasks
-from vla_executor.executor import Executor
-from vla_executor.policy import SHIPPED_POLICY, Actions, PointPolicy
+from vla_executor.actions import Actions
+from vla_executor.executor import Executor, Moment
+from vla_executor.point_policy import SHIPPED_POLICY, PointPolicy
+from vla_executor.policy import Policy, PolicySettings
+
+GRASP = Primitive(Kind.GRASP, "cube")
 
 
 @pytest.fixture(scope="module")
 def policy():
-    return PointPolicy()
+    policy = Policy(PolicySettings())
+    policy.prepare()
+    return policy
 
 
-class Butterfingers:
+class StandsStillAndOpens:
     def __init__(self, contract):
         self.contract = contract
 
-    def act(self, seen, committed):
+    def act(self, seen, planned, committed):
         return Actions(make_pose(np.zeros((3, 3)), tool_down()), np.zeros(3, dtype=bool))
 
 
@@ -37,27 +43,54 @@ class Butterfingers:
 )
 def test_only_a_place_over_its_target_lets_go(policy, kind, x, confidence, released):
     tracks = tracks_at(confidence, cube=(x, 0, 0.05), plate=(0.5, 0, 0))
-    arm, primitive = arm_at((x, 0, 0.05), holding=True), Primitive(kind, "cube", "plate")
-    chunk = Executor(Butterfingers(policy.contract), "a").step(0, primitive, arm, tracks, 0.1)
+    moment = Moment(0, Primitive(kind, "cube", "plate"), arm_at((x, 0, 0.05), holding=True), tracks)
+    chunk = Executor(StandsStillAndOpens(policy.contract), "a").step(moment, 0.1)
     assert chunk.gripper_closing.tolist() == [not released] * 3
+
+
+def test_a_frozen_policy_is_detected(policy):
+    executor, tracks = (
+        Executor(StandsStillAndOpens(policy.contract), "a"),
+        tracks_at(cube=(0, 0, 0)),
+    )
+    for time in np.arange(0, 4, 0.1):
+        executor.step(Moment(0, GRASP, arm_at((0.5, 0, 0.2), time), tracks), 0.1)
+    with pytest.raises(TaskError, match="frozen"):
+        executor.step(Moment(0, GRASP, arm_at((0.5, 0, 0.2), 4.1), tracks), 0.1)
 
 
 @pytest.mark.parametrize("side", [-1, 1])
 def test_chunks_head_for_the_mask_and_repeat_what_is_committed(policy, side):
-    executor, grasp = Executor(policy, "a"), Primitive(Kind.GRASP, "cube")
+    executor = Executor(policy, "a")
     tracks, arm = tracks_at(cube=(0.5 + 0.15 * side, -0.2, 0.03)), arm_at((0.5, -0.2, 0.25))
-    first = executor.step(0, grasp, arm, tracks, 0.3)
+    first = executor.step(Moment(0, GRASP, arm, tracks), 0.3)
     assert side * (first.waypoints[4, 0, 3] - 0.5) > 0.05
     later = replace(arm, trajectory_time=0.1, reference=first.waypoints[0])
-    second = executor.step(0, grasp, later, tracks, 0.3)
+    second = executor.step(Moment(0, GRASP, later, tracks), 0.3)
     assert second.start == pytest.approx(0.2)
     np.testing.assert_array_equal(second.waypoints[:3], first.waypoints[1:4])
     assert np.linalg.norm(np.diff(second.waypoints[:, :3, 3], axis=0), axis=1).max() < 0.04
 
 
-def test_the_shipped_policy_learnt_the_trained_tasks_alone(policy):
+def test_a_slow_first_answer_skips_no_action(policy):
+    """The arm stood still meanwhile, so the chunk must begin where it is (a LeRobot lunge)."""
+    arm = arm_at((0.5, -0.2, 0.25))
+    moment = Moment(0, GRASP, arm, tracks_at(cube=(0.7, -0.2, 0.03)))
+    chunk = Executor(policy, "a").step(moment, latency=1.0)
+    assert chunk.start == pytest.approx(0.1)
+    assert np.linalg.norm(chunk.waypoints[0] - arm.reference, axis=0)[3] < 0.035
+
+
+def test_blocking_runs_half_a_second_and_only_then_asks_again(policy):
+    executor, tracks = Executor(policy, "a", blocking=0.5), tracks_at(cube=(0.7, -0.2, 0.03))
+    moments = [Moment(0, GRASP, arm_at((0.5, -0.2, 0.25), tick / 10), tracks) for tick in range(6)]
+    chunks = [executor.step(moment, 0.3) for moment in moments]
+    assert [chunk and len(chunk.waypoints) for chunk in chunks] == [5, None, None, None, None, 5]
+
+
+def test_the_shipped_policy_learnt_the_trained_tasks_alone():
     trained = {task.instruction for task in suite_tasks("trained").values()}
-    assert set(policy.header.instructions) == trained
+    assert set(PointPolicy().header.instructions) == trained
 
 
 def test_the_contract_refuses_another_cell_and_an_untrained_primitive(policy):
