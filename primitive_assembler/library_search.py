@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from leap_core.vlm.model import model_folder
+from leap_core.pretrained import model_folder
 from primitive_assembler.library import Entry
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"

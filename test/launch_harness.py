@@ -2,10 +2,13 @@
 
 import unittest
 from contextlib import ExitStack
+from pathlib import Path
 
 import launch_testing
 from launch import LaunchDescription
+from launch.actions import IncludeLaunchDescription
 
+from leap_core.share import share_path
 from leap_tools.client import Client
 from leap_tools.processes import private_domain
 
@@ -17,6 +20,16 @@ def describe(make_actions):
     namespace = _resources.enter_context(private_domain())
     actions = [*make_actions(namespace), launch_testing.actions.ReadyToTest()]
     return LaunchDescription(actions), {"namespace": namespace}
+
+
+def describe_launch_file(name, **arguments):
+    def include(namespace):
+        params = str(Path(__file__).with_name("launch") / "no_bags.yaml")
+        chosen = arguments | {"namespace": namespace, "params": params}
+        path = str(share_path(f"launch/{name}"))
+        return [IncludeLaunchDescription(path, launch_arguments=chosen.items())]
+
+    return describe(include)
 
 
 def connect(namespace):

@@ -20,6 +20,7 @@ from vla_executor.policy import Policy
 _INSIDE_TARGET = 0.015  # m that the object's middle must be inside the target for a release
 _SURE_OF_TARGET = 0.5  # confidence
 _FROZEN_AFTER = 4.0  # s of trajectory time
+_LEFT_BEHIND = 0.05  # m between the tool and its reference
 _STILL = 0.005  # m, and about rad
 
 
@@ -92,6 +93,8 @@ class Executor:
         ):
             self._last_change = arm
         elif arm.trajectory_time - last.trajectory_time > _FROZEN_AFTER:
+            if np.linalg.norm((arm.reference - arm.tool)[:3, 3]) > _LEFT_BEHIND:
+                raise policy_failure("got no further, as the arm did not follow; a dry run ends so")
             raise policy_failure(f"is frozen: it has moved nothing for {_FROZEN_AFTER:g} s")
 
 

@@ -28,7 +28,7 @@ def seconds(stamp: Time) -> float:
 
 
 def to_stamp(time: float) -> Time:
-    sec, nanosec = divmod(round(time * 1e9), 10**9)
+    sec, nanosec = divmod(int(time) * 10**9 + round(time % 1 * 1e9), 10**9)
     return Time(sec=sec, nanosec=nanosec)
 
 

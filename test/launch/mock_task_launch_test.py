@@ -4,24 +4,13 @@ import sys
 import unittest
 from pathlib import Path
 
-from launch.actions import IncludeLaunchDescription
-
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from launch_harness import TestShutdown, connect, describe  # noqa: F401
+from launch_harness import TestShutdown, connect, describe_launch_file  # noqa: F401
 from mock_scenarios import TaskScenarios
-
-from leap_core.share import share_path
-
-
-def mock_graph(namespace):
-    params = str(Path(__file__).with_name("no_bags.yaml"))
-    arguments = {"robot": "mock", "namespace": namespace, "params": params}
-    path = str(share_path("launch/robot.launch.py"))
-    return [IncludeLaunchDescription(path, launch_arguments=arguments.items())]
 
 
 def generate_test_description():
-    return describe(mock_graph)
+    return describe_launch_file("robot.launch.py", robot="mock")
 
 
 class TestTask(TaskScenarios, unittest.TestCase):

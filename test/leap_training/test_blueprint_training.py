@@ -7,7 +7,8 @@ from transformers import AutoProcessor
 
 from leap_core.failures import InputError
 from leap_core.files import write_text
-from leap_core.vlm.model import DEFAULT_MODEL, SmolVlm, model_folder
+from leap_core.pretrained import model_folder
+from leap_core.vlm.model import DEFAULT_MODEL, SmolVlm
 from leap_training.blueprint import TrainingSettings, pack_rows, response_loss, train_adapter
 from leap_training.blueprint_data import Row, random_pictures, read_dataset, write_dataset
 from leap_training.blueprint_evaluation import Case, Outcome, outline, read_cases, summarise

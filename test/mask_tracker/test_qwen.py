@@ -117,7 +117,7 @@ def test_the_real_classes_with_random_weights_keep_to_the_schema(tmp_path, famil
         image_processor=transformers.Qwen2VLImageProcessor(),
         tokenizer=tokenizer,
         video_processor=transformers.Qwen2VLVideoProcessor(),
-        chat_template="<|vision_start|><|image_pad|><|vision_end|>{{ messages[0].content[1].text }}",
+        chat_template="<|vision_start|><|image_pad|><|vision_end|>the cup",
     ).save_pretrained(tmp_path)
     schema = qwen._SCHEMA | {"minItems": 1, "maxItems": 2}
     reply = LocalChat(str(tmp_path), timeout=120).ask("the cup", PICTURE[:56, :56], schema)
