@@ -38,7 +38,9 @@ def _matrix(turns: Tensor) -> Tensor:
     eye = torch.eye(3, device=turns.device).expand(*turns.shape[:-1], 3, 3)
     cross = torch.linalg.cross(eye, turns[..., None, :].expand_as(eye))
     half_turns = turns.norm(dim=-1)[..., None, None] / torch.pi
-    return eye + half_turns.sinc() * cross + 0.5 * (half_turns / 2).sinc().square() * cross @ cross
+    second = 0.5 * (half_turns / 2).sinc().square()
+    matrices: Tensor = eye + half_turns.sinc() * cross + second * cross @ cross
+    return matrices
 
 
 def _vector(rotations: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 """Builds the grounder's gallery from labelled pictures of the simulated cell."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
@@ -8,21 +9,26 @@ import torch
 from rich.progress import track
 from scipy.cluster.vq import kmeans2
 
-from leap_core.arrays import Rgb
+from leap_core.arrays import Mask, Rgb
 from leap_core.commands import console
 from leap_training.demonstrations import training_world
-from mask_tracker.gallery import BACKGROUND, Gallery, PatchEncoder
+from mask_tracker.gallery import BACKGROUND, Gallery, PatchEncoder, Prototypes
 from robot_cell.sim import truth
-from robot_cell.sim.props import DRAWER_FLOORS
+from robot_cell.sim.props import DRAWER_FLOORS, PROPS
 
 _PROTOTYPES = 32
 _BACKGROUND_PROTOTYPES = 160
+_SPECK = 100  # px
 _SHOWS = 0.4  # share of a patch that a thing must cover to be its label
 _TOUCHES = 0.12  # patches covered by between this and `_SHOWS` are left out
 
 
 def build_gallery(out: Path, scenes: int, seed: int) -> None:
-    features, labels = _labelled_patches(scenes, seed)
+    patches = _fit(*_labelled_patches(scenes, seed))
+    Gallery(patches, _fit(*_labelled_cut_outs(scenes, seed))).save(out)
+
+
+def _fit(features: torch.Tensor, labels: list[str]) -> Prototypes:
     names = sorted(set(labels))
     targets = torch.tensor([names.index(label) for label in labels])
     prototypes = {}
@@ -31,7 +37,7 @@ def build_gallery(out: Path, scenes: int, seed: int) -> None:
         count = min(len(members), _BACKGROUND_PROTOTYPES if name == BACKGROUND else _PROTOTYPES)
         centres = kmeans2(members, count, minit="points", seed=0)[0]
         prototypes[name] = torch.nn.functional.normalize(torch.from_numpy(centres), dim=1)
-    _sharpen(prototypes, features, targets).save(out)
+    return _sharpen(prototypes, features, targets)
 
 
 def _labelled_patches(scenes: int, seed: int) -> tuple[torch.Tensor, list[str]]:
@@ -54,6 +60,54 @@ def _labelled_patches(scenes: int, seed: int) -> tuple[torch.Tensor, list[str]]:
     return torch.from_numpy(np.concatenate(features)), labels
 
 
+def _labelled_cut_outs(scenes: int, seed: int) -> tuple[torch.Tensor, list[str]]:
+    encoder, rng = PatchEncoder(), np.random.default_rng(seed)
+    features, labels = [], []
+    for index in track(range(scenes), "Labelling cut-outs", console=console):
+        world = training_world(index, seed, crowded=True)
+        scene = world.capture()[0]
+        bodies = world.renderer.body_ids(world.data, scene.camera)
+        masks = {p.name: bodies == world.model.body(p.name).id for p in world.layout.placements}
+        examples = [item for item in _examples(masks, scene.rgb, rng) if item[1].sum() > _SPECK]
+        picture = _sometimes_compressed(scene.rgb, rng)
+        features.append(encoder.cut_outs(picture, [_ragged(m, rng) for _, m in examples]).numpy())
+        labels += [label for label, _ in examples]
+    return torch.from_numpy(np.concatenate(features)), labels
+
+
+def _examples(
+    masks: dict[str, Mask], rgb: Rgb, rng: np.random.Generator
+) -> Iterator[tuple[str, Mask]]:
+    """Each small thing, and what SAM offers in its place: it with a neighbour, a face, a scrap."""
+    rows, columns = np.ogrid[: rgb.shape[0], : rgb.shape[1]]
+    for name, mask in masks.items():
+        if not mask.any():
+            continue
+        row, column = rng.choice(np.argwhere(mask))
+        face = mask & (cv2.absdiff(rgb, np.full_like(rgb, rgb[row, column])).max(axis=2) < 25)
+        if not PROPS[name].loose:
+            if rng.random() < 0.4:
+                yield (
+                    BACKGROUND,
+                    face & (np.hypot(rows - row, columns - column) < rng.uniform(12, 45)),
+                )
+            continue
+        yield name, mask
+        if face.sum() < 0.5 * mask.sum():
+            yield BACKGROUND, face
+        near = cv2.dilate(mask.astype(np.uint8), np.ones((5, 5), np.uint8)).astype(bool)
+        for other, neighbour in masks.items():
+            comparable = 0.3 < neighbour.sum() / mask.sum() < 3.3
+            if other < name and comparable and (near & neighbour).any():
+                yield BACKGROUND, mask | neighbour
+
+
+def _ragged(mask: Mask, rng: np.random.Generator) -> Mask:
+    """Rounded and a little too large or small, as SAM's are."""
+    blurred = cv2.GaussianBlur(mask.astype(np.float32), (0, 0), rng.uniform(0.7, 1.8))
+    return np.asarray(blurred > rng.uniform(0.25, 0.6) * blurred.max())
+
+
 def _sometimes_compressed(rgb: Rgb, rng: np.random.Generator) -> Rgb:
     """Recorded pictures are compressed and live ones are not; the gallery must know both."""
     jpeg = cv2.imencode(".jpg", rgb, (cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(60, 95))))[1]
@@ -62,17 +116,17 @@ def _sometimes_compressed(rgb: Rgb, rng: np.random.Generator) -> Rgb:
 
 def _sharpen(
     start: dict[str, torch.Tensor], features: torch.Tensor, labels: torch.Tensor
-) -> Gallery:
+) -> Prototypes:
     """Nudge the prototypes apart where two labels look alike, such as the two drawers."""
     weights = {name: group.clone().requires_grad_() for name, group in start.items()}
     optimiser = torch.optim.Adam(weights.values(), lr=2e-3)
     generator = torch.Generator().manual_seed(0)
     rarity = torch.bincount(labels)[labels] ** -0.7
     for _ in range(1500):
-        gallery = Gallery({n: torch.nn.functional.normalize(w, dim=1) for n, w in weights.items()})
+        known = Prototypes({n: torch.nn.functional.normalize(w, dim=1) for n, w in weights.items()})
         batch = torch.multinomial(rarity, 512, replacement=True, generator=generator)
         optimiser.zero_grad()
-        loss = torch.nn.functional.cross_entropy(gallery.logits(features[batch]), labels[batch])
+        loss = torch.nn.functional.cross_entropy(known.logits(features[batch]), labels[batch])
         torch.autograd.backward(loss)
         optimiser.step()
-    return gallery
+    return known

@@ -1,14 +1,10 @@
 """Name to mask: finds each named thing in the scene camera's picture, or says why not."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import Literal, Protocol
 
-import cv2
-import numpy as np
 from pydantic import Field
-from scipy import ndimage
 
 from leap_core.arrays import Mask
 from leap_core.chat import Chat, LocalChat, ServerChat
@@ -16,15 +12,13 @@ from leap_core.failures import InputError
 from leap_core.files import Strict
 from leap_core.values import Frame
 from mask_tracker import shapes
-from mask_tracker.gallery import BACKGROUND, SHIPPED_GALLERY, Gallery, PatchEncoder
-from mask_tracker.names import Name, not_found, read_name, share_of_colour, split_beside
+from mask_tracker.gallery import SHIPPED_GALLERY
+from mask_tracker.gallery_finder import GalleryFinder
+from mask_tracker.names import Name, not_found, share_of_colour, split_beside
 from mask_tracker.qwen import Family, find_boxes
-from mask_tracker.segmenter import Box, Evidence, Segmenter
+from mask_tracker.segmenter import Box, Segmenter
 from mask_tracker.tracker import Sighting
 
-_SURE = 0.75  # the best patch of a real find is at least this probable
-_PURE = 0.55  # its share of the evidence for any thing in its mask; a look-alike's is patchy
-_RIVAL_SIZE = 0.25  # a find this small beside the largest is a stray patch or a sliver
 _COLOUR_SHARE = 0.25
 
 Matches = tuple[Name, list[Mask]]
@@ -53,35 +47,6 @@ class _Finder(Protocol):
         """For each name, what is left to decide about it and the masks that it could mean."""
 
 
-class _GalleryFinder:
-    def __init__(self, path: Path, segmenter: Segmenter) -> None:
-        self._gallery = Gallery.load(path)
-        self._encode = PatchEncoder(self._gallery.encoder)
-        self._segmenter = segmenter
-        self._look = lru_cache(maxsize=1)(lambda f: self._gallery.evidence(self._encode(f.rgb)))
-
-    def __call__(self, texts: Sequence[str], frame: Frame) -> Iterator[Matches]:
-        names = [read_name(text, self._gallery.labels) for text in texts]
-        evidence = self._look(frame)
-        size = frame.camera.width, frame.camera.height
-        anything = cv2.resize(1 - evidence[BACKGROUND], size)
-        for name in names:
-            blobs = [blob for label in name.labels for blob in _blobs(evidence[label])]
-            least = _RIVAL_SIZE * max((blob.sum() for blob in blobs), default=0.0)
-            large = [np.asarray(cv2.resize(b, size), np.float32) for b in blobs if b.sum() >= least]
-            masks = [(self._segmenter.from_evidence(frame.rgb, blob), blob) for blob in large]
-            yield (
-                name,
-                [mask for mask, blob in masks if blob[mask].sum() > _PURE * anything[mask].sum()],
-            )
-
-
-def _blobs(evidence: Evidence) -> list[Evidence]:
-    components, count = ndimage.label(evidence > 0.5, np.ones((3, 3)))
-    blobs = (evidence * ndimage.binary_dilation(components == i + 1) for i in range(count))
-    return [blob for blob in blobs if blob.max() > _SURE]
-
-
 class _QwenFinder:
     def __init__(self, chat: Chat, family: Family, segmenter: Segmenter) -> None:
         self._chat = chat
@@ -100,9 +65,7 @@ class Grounder:
         self._segmenter = Segmenter(settings.segmenter, settings.segmenter_size)
         self._finder: _Finder
         if settings.finder == "gallery":
-            self._finder = _GalleryFinder(
-                Path(settings.gallery or SHIPPED_GALLERY), self._segmenter
-            )
+            self._finder = GalleryFinder(Path(settings.gallery or SHIPPED_GALLERY), self._segmenter)
             return
         url, model, timeout = settings.finder_url, settings.finder_model, settings.finder_timeout
         if not model:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 import torch
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from transformers import AutoConfig, Sam2Config, Sam2Model, SamModel
 
-from leap_core.arrays import Mask, Rgb
+from leap_core.arrays import Floats, Mask, Rgb
 from leap_core.failures import InputError
 from leap_core.pretrained import load_pretrained
 from mask_tracker.gallery import imagenet_input
@@ -16,6 +16,9 @@ from mask_tracker.gallery import imagenet_input
 Evidence = NDArray[np.float32]  # H×W: the probability that each pixel shows the thing
 _CONTEXT = 1.6  # the crop's side over the box's
 _CLICK_CONTEXT = 0.5  # the crop's side over the picture's height
+_REACH = 28  # px from a pixel of a small thing to its far edge
+_SPECK = 100  # px
+_SAME = 0.2  # two masks that differ in this share of their pixels are one
 _SURELY_INSIDE = 10  # px from the edge of the evidence
 _SURELY_OUTSIDE = 0.03  # evidence
 
@@ -55,7 +58,7 @@ class Segmenter:
         self._size = size
 
     def from_box(self, rgb: Rgb, box: Box) -> Mask:
-        masks, scores = self._propose(rgb, box, (box.left, box.top) if box.is_click else None)
+        masks, scores = self._propose(rgb, box, [(box.left, box.top)] if box.is_click else [])
         return np.asarray(masks[scores.argmax()])
 
     def from_evidence(self, rgb: Rgb, evidence: Evidence) -> Mask:
@@ -63,14 +66,28 @@ class Segmenter:
         left, top, width, height = cv2.boundingRect((evidence > 0.4).astype(np.uint8))
         inside = cv2.distanceTransform((evidence > 0.5).astype(np.uint8), cv2.DIST_L2, 3)
         column, row = cv2.minMaxLoc(inside)[3]
-        masks, _ = self._propose(rgb, Box(left, top, left + width, top + height), (column, row))
+        masks, _ = self._propose(rgb, Box(left, top, left + width, top + height), [(column, row)])
         best = max(masks, key=lambda mask: evidence[mask].sum() / np.maximum(evidence, mask).sum())
         # At a small size SAM leaves holes in plain surfaces, and may spill onto a neighbour.
         return np.asarray((best | (inside > _SURELY_INSIDE)) & (evidence > _SURELY_OUTSIDE))
 
+    def around(self, rgb: Rgb, points: Floats) -> list[Mask]:
+        """The distinct things, and parts of things, at some pixels that lie close together."""
+        (left, top), (right, bottom) = points.min(axis=0) - _REACH, points.max(axis=0) + _REACH
+        masks, scores = self._propose(rgb, Box(left, top, right, bottom), points, boxed=False)
+        largest = 0.3 * (_CONTEXT * max(right - left, bottom - top)) ** 2  # more is the table
+        distinct: list[Mask] = []
+        for mask in masks[np.argsort(-scores)]:
+            area = np.count_nonzero(mask)
+            if _SPECK < area < largest and all(
+                np.count_nonzero(mask ^ other) > _SAME * area for other in distinct
+            ):
+                distinct.append(mask)
+        return distinct
+
     @torch.inference_mode()
     def _propose(
-        self, rgb: Rgb, box: Box, point: tuple[float, float] | None
+        self, rgb: Rgb, box: Box, points: ArrayLike, *, boxed: bool = True
     ) -> tuple[Mask, NDArray[np.float32]]:
         corners = np.array([[box.left, box.top], [box.right, box.bottom]])
         side = (
@@ -84,17 +101,16 @@ class Segmenter:
         crop = rgb[window]
         scale = self._size / np.array(crop.shape[1::-1])
         prompts = {}
-        if not box.is_click:
+        if boxed and not box.is_click:
             prompts["input_boxes"] = torch.tensor((corners - origin) * scale).float().view(1, 1, 4)
-        if point is not None:
-            prompts["input_points"] = (
-                torch.tensor((point - origin) * scale).float().view(1, 1, 1, 2)
-            )
-            prompts["input_labels"] = torch.ones(1, 1, 1, dtype=torch.long)
+        if count := np.size(points) // 2:
+            places = torch.tensor((np.asarray(points) - origin) * scale)
+            prompts["input_points"] = places.float().view(1, count, 1, 2)
+            prompts["input_labels"] = torch.ones(1, count, 1, dtype=torch.long)
         pixels = imagenet_input(crop, self._size, self._size)
         output = self._model(pixel_values=pixels, multimask_output=True, **prompts)
         logits = torch.nn.functional.interpolate(
-            output.pred_masks[0], crop.shape[:2], mode="bilinear"
+            output.pred_masks.flatten(1, 2), crop.shape[:2], mode="bilinear"
         )
         masks = np.zeros((logits.shape[1], *rgb.shape[:2]), dtype=bool)
         masks[:, window[0], window[1]] = logits[0].numpy() > 0

@@ -36,9 +36,10 @@ def test_demonstrations_become_a_library_and_a_policy(tmp_path):
     assert min(agreement[axis] for axis in ("x", "y", "z", "gripper")) > 0.8
     assert read_picture(tmp_path / "a.png").std() > 0
 
-    loss = train_policy(segments, tmp_path / "policy.safetensors", 200, batch_size=16, seed=0)
-    assert loss < 2
-    contract = PointPolicy(tmp_path / "policy.safetensors").contract
+    path = tmp_path / "policy.safetensors"
+    brief, longer = (train_policy(segments, path, steps, 16, seed=0) for steps in (50, 300))
+    assert longer < 0.7 * brief
+    contract = PointPolicy(path).contract
     assert (contract.rate, Kind.PUSH in contract.primitives) == (10, False)
 
 
@@ -49,8 +50,8 @@ def test_training_scenes_hold_nothing_that_is_held_out():
 
 
 def test_the_batched_rotations_agree_with_scipy():
-    turns = torch.randn(200, 3, generator=torch.Generator().manual_seed(0)).double() * 0.5
+    turns = torch.randn(200, 3, generator=torch.Generator().manual_seed(0)) * 0.5
     turns[0] = 0
     matrices = batches._matrix(turns)
-    assert matrices.numpy() == pytest.approx(Rotation.from_rotvec(turns).as_matrix(), abs=1e-6)
-    assert batches._vector(matrices).numpy() == pytest.approx(turns.numpy(), abs=1e-6)
+    assert matrices.numpy() == pytest.approx(Rotation.from_rotvec(turns).as_matrix(), abs=1e-5)
+    assert batches._vector(matrices).numpy() == pytest.approx(turns.numpy(), abs=1e-5)

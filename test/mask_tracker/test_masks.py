@@ -84,7 +84,7 @@ def test_a_click_settles_an_ambiguous_name(grounder):
 
 def test_a_thing_taught_from_one_picture_is_found_in_another(tmp_path):
     gallery, path = Gallery.load(SHIPPED_GALLERY), tmp_path / "lab.safetensors"
-    del gallery.prototypes["sponge"]
+    del gallery.patches["sponge"], gallery.cut_outs["sponge"]
     gallery.save(path)
     first, second = (World(find_task("T1"), seed) for seed in (0, 1))
     pixel = pixel_of(first, "sponge")
@@ -100,6 +100,7 @@ def test_a_moved_thing_is_grounded_again_unless_its_name_was_its_place(grounder,
     world = World(find_task("T1"), 0)
     cell = SimulatedCell(world, Limits())
     masks = TaskMasks(grounder, [name], {}, world.capture()[0], cell.state(0))
+    masks.update(*world.capture(), cell.state(0))
     joint = world.model.joint(world.model.body("sponge").jntadr[0])
     world.data.qpos[joint.qposadr[0] :][:2] = (0.75, 0.1)
     cell.advance(PERIOD)
