@@ -51,7 +51,9 @@ def measure() -> dict[str, Any]:
     overheads = np.concatenate([_overheads(heard) for _, heard in runs["undelayed"]])
     seams, inside = map(np.concatenate, zip(*(_jumps(h) for _, h in runs["ahead"]), strict=True))
     return {
-        "overhead_ms": round(1e3 * float(np.median(overheads)), 1),
+        "overhead_ms": round(1e3 * float(np.median(overheads.sum(axis=1))), 1),
+        "frame_to_masks_ms": round(1e3 * float(np.median(overheads[:, 0])), 1),
+        "masks_to_chunk_ms": round(1e3 * float(np.median(overheads[:, 1])), 1),
         **ahead,
         "blocking": blocking,
         "time_ratio": round(ahead["seconds"] / blocking["seconds"], 3),
@@ -70,7 +72,7 @@ def _run(client: Client, task: str, seed: int) -> tuple[bool, Heard]:
     client.load_scene(task, seed)
     subscriptions = [
         client.node.create_subscription(topic.type, topic.name, partial(note, topic), 100)
-        for topic in (topics.ARM_STATE, topics.SCENE_INFO, topics.CHUNKS)
+        for topic in (topics.ARM_STATE, topics.SCENE_INFO, topics.MASKS, topics.CHUNKS)
     ]
     success = judged_run(client, find_task(task).instruction)["success"]
     for subscription in subscriptions:
@@ -97,13 +99,16 @@ def _motion(runs: list[tuple[bool, Heard]]) -> dict[str, Any]:
     }
 
 
-def _overheads(heard: Heard) -> list[float]:
-    """From a frame leaving the camera to its chunk arriving, less the policy's own time."""
-    sent = {convert.seconds(info.header.stamp): when for when, info in heard[topics.SCENE_INFO]}
+def _overheads(heard: Heard) -> list[tuple[float, float]]:
+    """From a frame leaving the camera to its masks, then to its chunk less the policy's time."""
+    sent, masked = (
+        {convert.seconds(message.header.stamp): when for when, message in heard[topic]}
+        for topic in (topics.SCENE_INFO, topics.MASKS)
+    )
     return [
-        when - sent[stamp] - chunk.latency
+        (masked[stamp] - sent[stamp], when - masked[stamp] - chunk.latency)
         for when, chunk in heard[topics.CHUNKS]
-        if (stamp := convert.seconds(chunk.header.stamp)) in sent
+        if (stamp := convert.seconds(chunk.header.stamp)) in sent and stamp in masked
     ]
 
 

@@ -51,7 +51,7 @@ class PatchEncoder:
 
     @torch.inference_mode()
     def cut_outs(self, rgb: Rgb, masks: Sequence[Mask]) -> torch.Tensor:
-        """One unit-length feature for each mask, from its pixels alone: no neighbour can sway it."""
+        """One unit-length feature for each mask, from its pixels alone, unswayed by neighbours."""
         side = _CUT_OUT_PATCHES * _PATCH
         pictures = torch.cat([imagenet_input(_cut_out(rgb, mask), side, side) for mask in masks])
         tokens = self._model(pictures).last_hidden_state
@@ -90,7 +90,7 @@ class Prototypes(dict[str, torch.Tensor]):
 
 @dataclass
 class Gallery:
-    """`patches` say roughly where a thing is. `cut_outs` tell small things from their neighbours."""
+    """`patches` say roughly where a thing is. `cut_outs` tell touching things apart."""
 
     patches: Prototypes
     cut_outs: Prototypes

@@ -15,7 +15,7 @@ from leap_core.values import ArmState
 # The UR controller's `base` is base_link turned by half a turn.
 UR_BASE = make_pose(np.zeros(3), about_z(np.pi))
 _MOST_ACTIONS = 100
-_FADE = 0.3  # s
+_FADE = 0.2  # s
 
 
 @dataclass(frozen=True, eq=False)

@@ -96,11 +96,9 @@ class Policy:
             reply = self._model.infer(request, timeout or self._settings.policy_timeout)
         self.seconds = time.monotonic() - started
         rows, anchor = read_actions(reply), anchor_of(contract, seen.arm, kept)
-        if contract.takes_points:
-            return decode(contract, rows, anchor)
-        # Other models answer for the moment of the picture: skip what will have been executed.
-        fresh = decode(contract, rows[min(len(kept), len(rows) - 1) :], anchor)
-        return fade(planned[committed:], fresh, contract.rate)
+        # Only ours continues from the committed actions. Others answer for the picture's moment.
+        skipped = 0 if contract.takes_points else min(len(kept), len(rows) - 1)
+        return fade(planned[committed:], decode(contract, rows[skipped:], anchor), contract.rate)
 
     def close(self) -> None:
         self._model.close()

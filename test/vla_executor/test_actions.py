@@ -66,7 +66,7 @@ def test_a_seam_is_eased_on_the_sphere_and_leaves_the_gripper_alone(seed):
     new = Actions(
         make_pose(old.waypoints[:, :3, 3] + offset, tool_down(lean=lean)), np.ones(12, bool)
     )
-    eased = fade(old, new, rate=20)
+    eased = fade(old, new, rate=30)
     gaps = np.linalg.norm((eased.waypoints - old.waypoints)[:, :3, 3], axis=1)
     assert gaps[0] < 0.06 * np.linalg.norm(offset)
     assert np.diff(gaps).max() < 0.22 * np.linalg.norm(offset)
