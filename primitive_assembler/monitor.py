@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 from pydantic import Field
 
+from leap_core import regions
 from leap_core.failures import FailureCode, TaskError
 from leap_core.files import Strict
 from leap_core.primitives import Kind, Primitive
@@ -12,6 +14,7 @@ from primitive_assembler.rules import Rules
 from primitive_assembler.window import History
 
 _PATIENCE = 1.0  # s of trajectory time for which a mask or a grip may be in doubt
+_IN_HAND = 0.07  # m from the tool
 _CARRYING = (Kind.LIFT, Kind.MOVE)
 
 
@@ -44,6 +47,7 @@ class SwitchMonitor:
         primitive = self.plan[self.index]
         thing, target = tracks[primitive.object], tracks.get(primitive.target)
         if self._history is None:
+            _check_hand(primitive, arm, thing)
             self._history, self._sure_at = History(arm, thing.points), arm.trajectory_time
         window = self._history.add(arm, thing.points, target.points if target else None)
         doubt = _doubt(primitive, arm, [thing, target] if target else [thing])
@@ -59,6 +63,14 @@ class SwitchMonitor:
             text = f"{primitive} did not end within {self._timeout:g} s."
             raise TaskError(FailureCode.PRIMITIVE_TIMEOUT, text)
         return False
+
+
+def _check_hand(primitive: Primitive, arm: ArmState, thing: Track) -> None:
+    """An earlier task may have left something in the gripper, which nothing here will let go of."""
+    elsewhere = np.linalg.norm(regions.centre(thing.points) - arm.tool[:3, 3]) > _IN_HAND
+    if arm.holding and elsewhere and primitive.kind in (Kind.GRASP, Kind.PUSH):
+        text = f"The gripper holds something other than the {thing.name}; put that down first."
+        raise TaskError(FailureCode.NOT_READY, text)
 
 
 def _doubt(primitive: Primitive, arm: ArmState, tracks: Sequence[Track]) -> str:

@@ -71,3 +71,9 @@ def test_rules_come_from_the_file_and_their_faults_are_named(tmp_path):
     path.write_text("def move(w:")
     with pytest.raises(InputError, match="SyntaxError"):
         Rules(path)
+
+
+def test_a_full_gripper_does_not_reach_for_something_else():
+    arm, tracks = arm_at((0.3, 0, 0.2), holding=True), tracks_at(cube=(0.5, 0, 0), plate=PLATE)
+    with pytest.raises(TaskError, match="put that down first"):
+        monitor_of(Kind.GRASP).update(arm, tracks)
