@@ -219,7 +219,11 @@ class Episode:
         mounted = self.record.wrist_camera.camera()
         colours = read_video(_path(self._root, _VIDEO_PATH, self.index, _VIDEOS[1]))
         for arm, scene, rgb in zip(self.arm_states(), self.scene_frames(), colours, strict=True):
-            yield arm, scene, Frame(scene.stamp, replace(mounted, pose=arm.tool @ mounted.pose), rgb)
+            yield (
+                arm,
+                scene,
+                Frame(scene.stamp, replace(mounted, pose=arm.tool @ mounted.pose), rgb),
+            )
 
     def scene_frames(self) -> Iterator[Frame]:
         camera = self.record.scene_camera.camera()
