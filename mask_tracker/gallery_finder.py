@@ -74,7 +74,7 @@ class GalleryFinder:
         # Either view can be fooled alone: patches by a neighbour, a cut-out by a look-alike's face.
         agreed = (scores > _PLAUSIBLE) & (scores + [seen[mask].mean() for mask in masks] > _AGREED)
         if colour:  # of two touching cups and their union, the one that is most that colour
-            scores = scores * [share_of_colour(frame.rgb[mask], colour) for mask in masks]
+            scores *= [share_of_colour(frame.rgb[mask], colour) for mask in masks]
         found: list[Mask] = []
         for index in sorted(np.flatnonzero(agreed), key=lambda index: -scores[index]):
             mask = masks[index]

@@ -74,11 +74,11 @@ def _scatter(rgb: Rgb, mask: Mask, rng: np.random.Generator) -> tuple[Rgb, Mask]
 
 def _learn(known: Prototypes, label: str, features: torch.Tensor, cover: Floats) -> None:
     """Add prototypes that win on the thing, and lose wherever something else already wins."""
-    own = features[cover > _SHOWS]
+    own = features[torch.from_numpy(cover > _SHOWS)]
     if len(own) < _PROTOTYPES:
         raise InputError("the thing is too small in this picture; it needs about 20×20 pixels")
     others = [group for name, group in known.items() if name != label]
-    samples = torch.cat([own, features[cover == 0], *others])
+    samples = torch.cat([own, features[torch.from_numpy(cover == 0)], *others])
     rivals = SHARPNESS * (samples @ torch.cat(others).T).amax(dim=1)
     wanted = torch.arange(len(samples)) < len(own)
     added = torch.from_numpy(kmeans2(own.numpy(), _PROTOTYPES, minit="points", seed=0)[0])
