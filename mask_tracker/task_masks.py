@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from leap_core.failures import TaskError
 from leap_core.values import LOST_BELOW, ArmState, Frame, Track
@@ -16,7 +17,7 @@ from mask_tracker.tracker import Sighting, Tracker
 
 _RETRY_PERIOD = 0.3  # s of being lost before each new search
 _MOST_SEARCHES = 6  # for each name in a task
-_SAME_COLOUR = 0.06  # in chromaticity
+_SAME_COLOUR = 0.04  # in chromaticity
 
 
 class TaskMasks:
@@ -60,8 +61,9 @@ class TaskMasks:
                     self._tracker.replace(found, scene.stamp)
 
 
-def _same_colour(first: Sighting, second: Sighting) -> bool:
-    if first.pixels is None or second.pixels is None:
+def _same_colour(found: Sighting, before: Sighting) -> bool:
+    """Colour by colour, not on average: from elsewhere, its faces show in other proportions."""
+    if found.pixels is None or before.pixels is None:
         return False
-    one, other = (pixels.mean(axis=0) + 1 for pixels in (first.pixels, second.pixels))
-    return bool(np.abs(one / one.sum() - other / other.sum()).max() < _SAME_COLOUR)
+    new, old = (p / (p.sum(axis=1, keepdims=True) + 1.0) for p in (found.pixels, before.pixels))
+    return bool(np.mean(KDTree(old).query(new)[0] < _SAME_COLOUR) > 0.8)
