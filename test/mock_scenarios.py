@@ -121,10 +121,11 @@ class FaultScenarios:
 
     def test_the_controller_is_set_up_from_the_config_and_left_without_a_target(self):
         self.ready()
-        self.await_fact("servoing", "False")
-        assert self.fact("payload") == "[1.1, 0.0, 0.008, 0.055]"
-        assert self.fact("tool_point") == "[0.0, 0.0, 0.1558, 0.0, 0.0, 0.0]"
-        assert self.fact("watchdog") == "1.0"
+        # The newest report may be from before the connection.
+        self.await_fact("watchdog", "1.0")
+        self.await_fact("payload", "[1.1, 0.0, 0.008, 0.055]")
+        self.await_fact("tool_point", "[0.0, 0.0, 0.1558, 0.0, 0.0, 0.0]")
+        assert self.fact("servoing") == "False"
         assert not any("rclpy" in region.path for region in self.servo_process().memory_maps())
 
     def test_a_protective_stop_is_unlocked_only_by_a_reset(self):
