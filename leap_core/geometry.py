@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial.transform import Rotation, Slerp
+from scipy.spatial.transform import Rotation
 
 from leap_core.arrays import Floats, Points, Pose
 
@@ -58,15 +58,6 @@ def tool_down(yaw: float = 0.0, lean: float = 0.0) -> Floats:
 
 def angle_between(first: Pose, second: Pose) -> float:
     return float(Rotation.from_matrix(first[:3, :3].T @ second[:3, :3]).magnitude())
-
-
-def interpolate_poses(times: Floats, poses: Pose, at: Floats) -> Pose:
-    """Poses at the times `at`, with rotations blended on the sphere and the ends held."""
-    at = np.clip(at, times[0], times[-1])
-    positions = np.stack([np.interp(at, times, poses[:, axis, 3]) for axis in range(3)], axis=-1)
-    return make_pose(
-        positions, Slerp(times, Rotation.from_matrix(poses[:, :3, :3]))(at).as_matrix()
-    )
 
 
 def look_at(eye: ArrayLike, target: ArrayLike, up: ArrayLike = (0.0, 0.0, 1.0)) -> Pose:
