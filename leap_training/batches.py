@@ -5,11 +5,9 @@ elsewhere. That turns flawless demonstrations into lessons in getting back on co
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import torch
-from safetensors.torch import load_file
 from torch import Tensor
 
 from leap_core import regions
@@ -68,15 +66,14 @@ def _mirror(inputs: Inputs, targets: Targets, chosen: Tensor) -> tuple[Inputs, T
 
 
 class Batches:
-    def __init__(self, files: Sequence[Path], device: torch.device) -> None:
-        episodes = [load_file(path) for path in files]
+    def __init__(self, episodes: Sequence[dict[str, Tensor]], device: torch.device) -> None:
         self._data = {k: torch.cat([e[k] for e in episodes]).to(device) for k in episodes[0]}
         lengths = torch.tensor([len(episode["kind"]) for episode in episodes], device=device)
         self._last = torch.repeat_interleave(lengths.cumsum(0) - 1, lengths)
         self._first = torch.repeat_interleave(lengths.cumsum(0) - lengths, lengths)
         kinds = self._data["kind"].long()
         self.kinds = tuple(list(Kind)[index] for index in kinds.unique().tolist())
-        self._weights = torch.bincount(kinds)[kinds] ** -0.5
+        self._weights = 1 / torch.bincount(kinds)[kinds]  # every primitive is drawn equally often
         self._disc = torch.tensor(regions.disc(torch.zeros(3).numpy(), count=POINTS)).to(
             self._weights
         )

@@ -1,78 +1,110 @@
-"""Trains the small policy on disassembled demonstrations."""
+"""Trains one of the small policies on disassembled demonstrations."""
 
+import hashlib
+import math
+import random
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
-from accelerate import Accelerator
-from accelerate.utils import set_seed
-from rich.progress import track
-from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
 
-from leap_core.commands import console
 from leap_core.contract import Contract
 from leap_core.failures import InputError
 from leap_core.files import read_yaml
+from leap_core.primitives import Kind
 from leap_core.weights import save_weights
-from leap_training.batches import Batches, Targets
-from leap_training.segments import Outcome, samples_path
-from vla_executor.network import HORIZON, Network
+from leap_training.batches import Batches
+from leap_training.checkpoints import Recipe, Report
+from leap_training.fitting import Lessons, fit, make_accelerator
+from leap_training.point_lessons import point_episode, waypoint_loss
+from leap_training.segments import Outcome
+from vla_executor.network import Network
 from vla_executor.point_policy import PolicyHeader
 
+RATE = 10.0  # Hz
+_FEWEST_TO_SHARE = 5  # episodes of a primitive, below which none is held out for it
 
-def train_policy(source: Path, out: Path, steps: int, batch_size: int, seed: int) -> float:
-    """Write the policy, and return its loss over the last hundred steps."""
+
+def train_policy(
+    source: Path,
+    out: Path,
+    steps: int,
+    batch_size: int,
+    seed: int = 0,
+    *,
+    run: Path | None = None,
+    learning_rate: float = 2e-3,
+    held_out: float = 0.05,
+) -> list[Report]:
+    """Write the policy. The checkpoint and the curves go to `run`."""
+    if out.is_dir():
+        raise InputError(f"{out} is a folder; name the policy's file")
     outcomes = [read_yaml(path, Outcome) for path in sorted(source.glob("episode_*.json"))]
     kept = [outcome for outcome in outcomes if not outcome.discarded]
-    setups = {(outcome.cell_id, outcome.fps) for outcome in kept}
-    if len(setups) != 1:
-        raise InputError(
-            f"{source} must hold episodes of one cell and rate; it has {sorted(setups)}"
-        )
-    accelerator = Accelerator()
-    torch.set_float32_matmul_precision("high")
-    set_seed(seed, device_specific=True)
-    batches = Batches([samples_path(source, item.episode) for item in kept], accelerator.device)
-    network = Network().to(accelerator.device)
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 2e-3, steps, pct_start=0.05)
-    model, optimiser = accelerator.prepare(network, optimiser)
-    losses, stream = [], batches.stream(batch_size)
-    for _ in track(
-        range(steps), "Training", console=console, disable=not accelerator.is_main_process
-    ):
-        inputs, targets = next(stream)
-        loss = _loss(Targets(*model(inputs)), targets)
-        optimiser.zero_grad()
-        accelerator.backward(loss)
-        accelerator.clip_grad_norm_(model.parameters(), 1.0)
-        optimiser.step()
-        schedule.step()
-        losses.append(loss.detach())
+    cells = {outcome.cell_id for outcome in kept}
+    if len(cells) != 1:
+        raise InputError(f"{source} must hold episodes of one cell; it has {sorted(cells)}")
+    rate = min(RATE, *(outcome.fps for outcome in kept))
+    accelerator, digest = make_accelerator(), hashlib.sha256()
+
+    def batches(part: Sequence[Outcome]) -> Batches:
+        episodes = [point_episode(source, outcome, rate) for outcome in part]
+        for episode in episodes:
+            for values in episode.values():
+                digest.update(values.contiguous().numpy())
+        return Batches(episodes, accelerator.device)
+
+    taught, spared = split_episodes(kept, held_out, seed)
+    training = batches(taught)
+    lessons = Lessons(training, batches(spared) if spared else None, waypoint_loss)
+    recipe = Recipe(
+        policy="points",
+        data=digest.hexdigest(),
+        steps=steps,
+        batch_size=batch_size,
+        learning_rate=learning_rate,
+        held_out=held_out,
+        seed=seed,
+    )
+    torch.manual_seed(seed)
+    network = Network()
+    reports = fit(network, lessons, recipe, run or out.with_suffix(".run"), accelerator)
     if accelerator.is_main_process:
-        cell_id, fps = setups.pop()
         header = PolicyHeader(
             contract=Contract(
                 space="cartesian",
                 gripper="1 closes",
                 cameras=("scene depth",),
-                rate=fps,
-                cell_id=cell_id,
-                primitives=batches.kinds,
+                rate=rate,
+                cell_id=cells.pop(),
+                primitives=training.kinds,
             ),
             instructions=tuple(sorted({outcome.instruction for outcome in kept})),
         )
         save_weights(out, {k: v.half() for k, v in network.state_dict().items()}, header)
-    return float(torch.stack(losses[-100:]).mean())
+    accelerator.end_training()
+    return reports
 
 
-def _loss(predicted: Targets, wanted: Targets) -> Tensor:
-    """L1, which picks one of two good ways round where L2 would average them."""
-    errors = (
-        (predicted.offsets - wanted.offsets).abs().mean(dim=-1) / 0.01
-        + (predicted.turns - wanted.turns).abs().mean(dim=-1) / 0.05
-        + binary_cross_entropy_with_logits(predicted.closing, wanted.closing, reduction="none")
+def split_episodes(
+    outcomes: Sequence[Outcome], share: float, seed: int
+) -> tuple[list[Outcome], list[Outcome]]:
+    """Those to train on and those to hold out: `share` of each primitive's, but never its last."""
+
+    def kinds(outcome: Outcome) -> set[Kind]:
+        return {primitive.kind for primitive in outcome.primitives}
+
+    total = Counter(kind for outcome in outcomes for kind in kinds(outcome))
+    wanted = Counter({k: math.ceil(share * n) for k, n in total.items() if n >= _FEWEST_TO_SHARE})
+    taken: Counter[Kind] = Counter()
+    spared = set()
+    for outcome in random.Random(seed).sample(outcomes, len(outcomes)):
+        own = kinds(outcome)
+        if any(taken[k] < wanted[k] for k in own) and all(taken[k] + 1 < total[k] for k in own):
+            taken.update(own)
+            spared.add(outcome.episode)
+    return (
+        [outcome for outcome in outcomes if outcome.episode not in spared],
+        [outcome for outcome in outcomes if outcome.episode in spared],
     )
-    # The first waypoints are the ones that run; later ones only cover for a late chunk.
-    weights = 0.7 ** torch.arange(HORIZON, device=errors.device)
-    return (errors @ weights).mean() / weights.sum()

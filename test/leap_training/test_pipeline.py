@@ -37,8 +37,8 @@ def test_demonstrations_become_a_library_and_a_policy(tmp_path):
     assert read_picture(tmp_path / "a.png").std() > 0
 
     path = tmp_path / "policy.safetensors"
-    brief, longer = (train_policy(segments, path, steps, 16, seed=0) for steps in (50, 300))
-    assert longer < 0.7 * brief
+    first, *_, last = train_policy(segments, path, 200, 16)
+    assert sum(last.training.values()) < 0.7 * sum(first.training.values())
     contract = PointPolicy(path).contract
     assert (contract.rate, Kind.PUSH in contract.primitives) == (10, False)
 
