@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from itertools import islice, product
 
 from leap_core.failures import FailureCode, TaskError
+from leap_core.vlm.backend import Question
 from leap_core.vlm.faithfulness import Step, check_faithful, check_gripper
 from leap_core.vlm.lexicon import Act
-from leap_core.vlm.model import STEP_SEPARATOR, Question
+from leap_core.vlm.model import STEP_SEPARATOR
 from leap_core.vlm.names import any_of, candidate_names, is_relation
 from leap_core.vlm.refusals import REFUSAL_PATTERN, raise_if_refused
 from leap_core.vlm.text import MAX_STEPS
@@ -18,7 +19,9 @@ _MAX_READINGS = 64
 
 def blueprint_question(instruction: str) -> Question:
     """The prompt is short because the adapter has learnt the format."""
-    return Question("List the robot's steps for this task.", instruction)
+    return Question(
+        "List the robot's steps for this task.", instruction, blueprint_pattern(instruction)
+    )
 
 
 def blueprint_pattern(instruction: str) -> str:

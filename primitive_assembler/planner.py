@@ -8,12 +8,11 @@ from pydantic import Field
 from leap_core.arrays import Rgb
 from leap_core.failures import FailureCode, TaskError
 from leap_core.primitives import Primitive
-from leap_core.vlm.answerer import Answerer, VlmSettings
+from leap_core.vlm.backend import Backend, VlmSettings, open_backend
 from leap_core.vlm.text import MAX_STEPS, normalise
 from primitive_assembler.library import SHIPPED_LIBRARY, load_library
 from primitive_assembler.library_search import DEFAULT_ENCODER, LibrarySearch
 from primitive_assembler.planner_language import (
-    primitive_pattern,
     primitive_question,
     read_primitives,
 )
@@ -34,9 +33,9 @@ class PlannerSettings(VlmSettings):
 class PrimitivePlanner:
     """Loads the models and the library once; `plan` is deterministic."""
 
-    def __init__(self, settings: PlannerSettings) -> None:
+    def __init__(self, settings: PlannerSettings, backend: Backend | None = None) -> None:
         library = load_library(Path(settings.library or SHIPPED_LIBRARY))
-        self._answerer = Answerer(settings)
+        self._backend = backend or open_backend(settings)
         self._search = LibrarySearch(library, settings.encoder)
         self._example_count = settings.examples
 
@@ -48,13 +47,9 @@ class PrimitivePlanner:
                 f"The blueprint has {len(steps)} steps; it must have 1 to {MAX_STEPS}.",
             )
         requests = [normalise(step) for step in steps]
-        seen = self._answerer.see(image)
-        answers = []
-        for step in requests:
-            examples = self._search.nearest(step, self._example_count)
-            question, pattern = (
-                primitive_question(step, examples),
-                primitive_pattern(step, examples),
-            )
-            answers.append((step, self._answerer.answer(question, seen, pattern)))
-        return read_primitives(answers)
+        questions = [
+            primitive_question(step, self._search.nearest(step, self._example_count))
+            for step in requests
+        ]
+        answers = self._backend.answer(questions, image)
+        return read_primitives(list(zip(requests, answers, strict=True)))

@@ -6,9 +6,10 @@ from itertools import groupby
 
 from leap_core.failures import FailureCode, TaskError
 from leap_core.primitives import Kind, Primitive
+from leap_core.vlm.backend import Question
 from leap_core.vlm.faithfulness import Step, check_faithful, check_gripper
 from leap_core.vlm.lexicon import Act
-from leap_core.vlm.model import STEP_SEPARATOR, Question
+from leap_core.vlm.model import STEP_SEPARATOR
 from leap_core.vlm.names import any_of, candidate_names, is_relation
 from leap_core.vlm.refusals import REFUSAL_PATTERN, raise_if_refused
 from primitive_assembler.library import Entry
@@ -34,7 +35,9 @@ def spell(primitives: Sequence[Primitive]) -> str:
 def primitive_question(step: str, examples: Sequence[Entry]) -> Question:
     """Examples are sorted so that steps which retrieve the same ones share a cached prefix."""
     lines = sorted(f"{instruction} = {spell(plan)}" for instruction, plan in examples)
-    return Question("\n".join(["Give the primitives, as in:", *lines]), step)
+    return Question(
+        "\n".join(["Give the primitives, as in:", *lines]), step, primitive_pattern(step, examples)
+    )
 
 
 def primitive_pattern(step: str, examples: Sequence[Entry] = ()) -> str:

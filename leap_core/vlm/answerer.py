@@ -1,6 +1,7 @@
 """Greedy decoding that can only produce text which matches a grammar."""
 
 import copy
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -9,40 +10,18 @@ import numpy as np
 import torch
 from llguidance import LLMatcher
 from peft import PeftModel
-from pydantic import Field
 from safetensors import SafetensorError
 from transformers import DynamicCache
 
 from leap_core.arrays import Rgb
 from leap_core.failures import FailureCode, InputError, TaskError
-from leap_core.files import Strict
+from leap_core.vlm.backend import Question, VlmSettings
 from leap_core.vlm.model import (
-    DEFAULT_IMAGE_SIZE,
-    DEFAULT_MODEL,
     SHIPPED_ADAPTER,
-    Question,
     SmolVlm,
 )
 
 MAX_ANSWER_TOKENS = 160
-
-
-class VlmSettings(Strict):
-    """What both planners need to know about their model."""
-
-    model: str = Field(
-        default=DEFAULT_MODEL, min_length=1, description="SmolVLM2 checkpoint: hub name or folder"
-    )
-    adapter: str = Field(
-        default="", description="Folder of a LoRA adapter for that model; empty for the shipped one"
-    )
-    image_size: int = Field(
-        default=DEFAULT_IMAGE_SIZE,
-        ge=64,
-        le=512,
-        multiple_of=64,
-        description="Side in pixels at which the model sees the image; as its adapter was trained",
-    )
 
 
 class Answerer:
@@ -64,17 +43,20 @@ class Answerer:
         )
         self._read_context = lru_cache(maxsize=8)(self._context_cache)
 
-    def see(self, image: Rgb) -> torch.Tensor:
-        """Encode an image once for any number of questions."""
+    def answer(self, questions: Sequence[Question], image: Rgb) -> list[str]:
         if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
             raise TaskError(
                 FailureCode.PLANNING_FAILED,
                 f"The planner needs an 8-bit RGB image, not {image.dtype} of shape {image.shape}.",
             )
-        return self._vlm.see(image)
+        seen = self._vlm.embed(self._vlm.image_tokens, self._vlm.features(image))
+        return [self._answer(question, seen, question.pattern) for question in questions]
+
+    def count(self, what: str, image: Rgb) -> int | None:
+        return None
 
     @torch.inference_mode()
-    def answer(self, question: Question, seen: torch.Tensor, pattern: str) -> str:
+    def _answer(self, question: Question, seen: torch.Tensor, pattern: str) -> str:
         """Write the answer token by token, among those that keep it within the regex `pattern`."""
         grammar = LLMatcher.grammar_from_regex(f" (?:{pattern})")
         matcher = LLMatcher(self._vocabulary, grammar, log_level=0)

@@ -1,6 +1,5 @@
 """SmolVLM2 in this process: its weights, its chat format and its view of an image."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
@@ -17,14 +16,6 @@ DEFAULT_IMAGE_SIZE = 128
 STEP_SEPARATOR = "; "
 
 
-@dataclass(frozen=True)
-class Question:
-    """A prompt. The image goes between `context`, which many questions share, and `request`."""
-
-    context: str
-    request: str
-
-
 class SmolVlm:
     """The network and the one definition of its input, shared by training and planning."""
 
@@ -37,7 +28,12 @@ class SmolVlm:
         self.network.requires_grad_(False)
         self.decoder = self.network.model.text_model
         self.end_token: int = self._special("<end_of_utterance>")[0]
-        self._image_size = image_size
+        self.image_size = image_size
+        around, whole, self._placeholder = self._special(
+            "<fake_token_around_image>", "<global-img>", "<image>"
+        )
+        # One token stands for 64×64 pixels.
+        self.image_tokens = [around, whole, *[self._placeholder] * (image_size // 64) ** 2, around]
 
     def tokens(self, text: str) -> list[int]:
         """Tokens of plain text. The spelling of a special token stays ordinary characters."""
@@ -45,9 +41,12 @@ class SmolVlm:
             self.tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True)
         )
 
-    def embed(self, tokens: list[int]) -> torch.Tensor:
-        """Input embeddings, tokens × width."""
-        embeddings: torch.Tensor = self.decoder.get_input_embeddings()(torch.tensor(tokens))
+    def embed(self, tokens: list[int], features: torch.Tensor | None = None) -> torch.Tensor:
+        """Input embeddings, tokens × width, with `features` in the places kept for images."""
+        ids = torch.tensor(tokens, device=self.network.device)
+        embeddings: torch.Tensor = self.decoder.get_input_embeddings()(ids).detach()
+        if features is not None:
+            embeddings[ids == self._placeholder] = features
         return embeddings
 
     def context_tokens(self, context: str) -> list[int]:
@@ -62,19 +61,18 @@ class SmolVlm:
         """What the model should write, up to the end of its turn."""
         return [*self.tokens(f" {answer}"), self.end_token]
 
+    def pixels(self, image: Rgb, size: tuple[int, int] | None = None) -> torch.Tensor:
+        """The vision tower's input. `size` is a width and a height other than the model's own."""
+        small = cv2.resize(image, size or (self.image_size,) * 2, interpolation=cv2.INTER_AREA)
+        return torch.from_numpy(small.astype(np.float32) / 127.5 - 1).permute(2, 0, 1)
+
     @torch.no_grad()
-    def see(self, image: Rgb) -> torch.Tensor:
-        """Input embeddings of an image with its markers: one token for each 64×64 pixels."""
-        small = cv2.resize(image, (self._image_size,) * 2, interpolation=cv2.INTER_AREA)
-        pixels = torch.from_numpy(small.astype(np.float32) / 127.5 - 1).permute(2, 0, 1)
-        patches = self.network.model.vision_model(pixel_values=pixels[None]).last_hidden_state
-        return torch.cat(
-            [
-                self.embed(self._special("<fake_token_around_image>", "<global-img>")),
-                self.network.model.connector(patches)[0],
-                self.embed(self._special("<fake_token_around_image>")),
-            ]
-        )
+    def features(self, image: Rgb) -> torch.Tensor:
+        """What the language model is told of an image, tokens × width."""
+        pixels = self.pixels(image)[None].to(self.network.device)
+        patches = self.network.model.vision_model(pixel_values=pixels).last_hidden_state
+        features: torch.Tensor = self.network.model.connector(patches)[0]
+        return features
 
     def _special(self, *names: str) -> list[int]:
         return [self.tokenizer.added_tokens_encoder[name] for name in names]

@@ -9,7 +9,7 @@ from huggingface_hub import snapshot_download
 from safetensors import SafetensorError, safe_open
 
 from leap_core.failures import InputError, TaskError
-from leap_core.vlm.answerer import VlmSettings
+from leap_core.vlm.backend import VlmSettings
 from leap_core.vlm.model import SHIPPED_ADAPTER
 from leap_tools.graph import NodeSpec
 from leap_tools.node_settings import read_settings

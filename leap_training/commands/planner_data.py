@@ -19,7 +19,7 @@ def blueprint_data(
     as_json: Json = False,
 ) -> None:
     """Write generated examples for both planners, as JSONL."""
-    from leap_training.blueprint_data import scene_pictures, write_dataset
+    from leap_training.blueprint.simulated import scene_pictures, write_dataset
 
     write_dataset(out, scene_pictures(scenes, seed), rows, seed)
     finish({"rows": rows}, as_json, f"Wrote {out}")

@@ -9,8 +9,8 @@ from leap_core.failures import FailureCode, InputError, TaskError
 from leap_core.vlm.text import normalise
 from leap_planner.blueprint import BlueprintPlanner, BlueprintSettings
 from leap_planner.blueprint_language import blueprint_pattern, read_blueprint
-from leap_training.blueprint_data import scene_pictures
-from leap_training.blueprint_wordings import Wordings
+from leap_training.blueprint.simulated import scene_pictures
+from leap_training.blueprint.wordings import Wordings
 
 
 @pytest.fixture(scope="module")

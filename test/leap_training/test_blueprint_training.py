@@ -7,12 +7,16 @@ from transformers import AutoProcessor
 
 from leap_core.failures import InputError
 from leap_core.files import write_text
+from leap_core.pictures import write_picture
 from leap_core.pretrained import model_folder
-from leap_core.vlm.model import DEFAULT_MODEL, SmolVlm
-from leap_training.blueprint import TrainingSettings, pack_rows, response_loss, train_adapter
-from leap_training.blueprint_data import Row, random_pictures, read_dataset, write_dataset
-from leap_training.blueprint_evaluation import Case, Outcome, outline, read_cases, summarise
-from leap_training.blueprint_wordings import is_held_out
+from leap_core.vlm.model import DEFAULT_MODEL
+from leap_training.blueprint.evaluation import Case, Outcome, outline, read_cases, summarise
+from leap_training.blueprint.family import TrainingSettings
+from leap_training.blueprint.rows import Row, read_rows, write_rows
+from leap_training.blueprint.simulated import random_pictures, write_dataset
+from leap_training.blueprint.smolvlm import SmolVlmFamily
+from leap_training.blueprint.trainer import train
+from leap_training.blueprint.wordings import is_held_out
 from primitive_assembler.library import load_library
 
 
@@ -28,7 +32,7 @@ def test_the_data_leave_out_the_evaluation_tasks(dataset):
     assert is_held_out("put the cube on the cabinet")
     assert is_held_out("put the cup on the cabinet, then close the top drawer")
     assert is_held_out("put the sponge on the plate, then the cube in the caddy")
-    rows = read_dataset(dataset)
+    rows = read_rows(dataset)
     assert len(rows) == 200
     assert not [row for row in rows if is_held_out(f"{row.prompt} {row.steps}")]
     assert all((dataset.parent / row.image).is_file() for row in rows)
@@ -37,11 +41,13 @@ def test_the_data_leave_out_the_evaluation_tasks(dataset):
 def test_a_bad_row_is_named_by_its_line(tmp_path):
     write_text(tmp_path / "rows.jsonl", '\n{"image": "a.png"}\n')
     with pytest.raises(InputError, match="line 2"):
-        read_dataset(tmp_path / "rows.jsonl")
+        read_rows(tmp_path / "rows.jsonl")
 
 
-def test_a_packed_loss_equals_the_library_loss_on_each_response():
-    vlm, picture = SmolVlm(), random_pictures(1)[0][:128, :128]
+def test_a_packed_loss_equals_the_library_loss_on_each_response(tmp_path):
+    family = SmolVlmFamily(TrainingSettings(image_size=128), "lora", tmp_path)
+    vlm, picture = family._vlm, random_pictures(1)[0][:128, :128]
+    write_picture(tmp_path / "a.png", picture)
     assert vlm.end_token not in vlm.tokens("<end_of_utterance>")
     processor = AutoProcessor.from_pretrained(model_folder(DEFAULT_MODEL), image_seq_len=4)
     turns = {"shut it": "close the door", "hi": "no: chat"}
@@ -59,18 +65,31 @@ def test_a_packed_loss_equals_the_library_loss_on_each_response():
         count, labels = len(vlm.answer_tokens(answer)), inputs["input_ids"].clone()
         labels[:, :-count] = -100
         expected += vlm.network(**inputs, labels=labels).loss.item() * count
-    rows = [Row(image="", context="Plan.", prompt=p, steps=[a]) for p, a in turns.items()]
-    (pack,) = pack_rows(vlm, rows)
-    assert response_loss(vlm, pack, vlm.see(picture)).item() == pytest.approx(expected, rel=1e-3)
+    rows = [Row(image="a.png", context="Plan.", prompt=p, steps=[a]) for p, a in turns.items()]
+    (pack,) = family.examples(rows)
+    for family.method in ("lora", "full"):
+        loss = family.model(**family.collate([pack, pack]), num_items_in_batch=2).loss
+        assert loss.item() == pytest.approx(expected, rel=1e-3)
 
 
-def test_training_lowers_the_loss_and_writes_an_adapter(dataset, tmp_path):
-    row = Row(image=read_dataset(dataset)[0].image, context="Plan.", prompt="hi", steps=["no"])
-    write_text(dataset.with_name("one.jsonl"), row.model_dump_json())
-    losses = train_adapter(dataset.with_name("one.jsonl"), tmp_path, TrainingSettings(epochs=4))
-    assert losses[-1] < losses[0]
+def test_training_resumes_and_writes_an_adapter(dataset, tmp_path):
+    images = {row.image for row in read_rows(dataset)}
+    small = dataset.with_name("small.jsonl")
+    write_rows(small, [Row(image=image, prompt="hi", steps=["no"]) for image in images])
+
+    def run(**changes):
+        settings = TrainingSettings(validation=0.5, changes={"save_every": 1, **changes})
+        return train(small, tmp_path, settings)["planner"]
+
+    first = run(updates=2)
+    uninterrupted = load_file(tmp_path / "adapter_model.safetensors")
+    (tmp_path / "checkpoints/planner/checkpoint-2/trainer_state.json").unlink()
+    assert (first["resumed"], run(updates=2)["resumed"]) == (False, True)
     weights = load_file(tmp_path / "adapter_model.safetensors")
+    assert all(torch.equal(weights[name], uninterrupted[name]) for name in weights)
     assert all(w.dtype == torch.float16 and w.any() for w in weights.values())
+    with pytest.raises(InputError, match="other rank"):
+        run(updates=2, rank=2)
 
 
 def test_scores_keep_refusals_apart_from_wrong_plans():

@@ -6,7 +6,7 @@ import pytest
 
 from leap_core.failures import TaskError
 from leap_core.primitives import Kind
-from leap_training.blueprint_data import scene_pictures
+from leap_training.blueprint.simulated import scene_pictures
 from primitive_assembler.planner import PlannerSettings, PrimitivePlanner
 from primitive_assembler.planner_language import read_primitives
 

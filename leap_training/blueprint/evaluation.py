@@ -15,11 +15,11 @@ from leap_core.files import Strict, read_yaml
 from leap_core.primitives import Kind, Primitive
 from leap_core.vlm.text import normalise
 from leap_planner.blueprint import BlueprintPlanner
-from leap_training.blueprint_vocabulary import UNSEEN_OBJECTS
-from leap_training.blueprint_wordings import Wordings
+from leap_training.blueprint.vocabulary import UNSEEN_OBJECTS
+from leap_training.blueprint.wordings import Wordings
 from primitive_assembler.planner import PrimitivePlanner
 
-FREE_CASES = Path(__file__).with_name("blueprint_cases.yaml")
+FREE_CASES = Path(__file__).with_name("cases.yaml")
 
 
 class Case(Strict):

@@ -8,15 +8,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 from PIL import Image
-from pydantic import Field, ValidationError
 
 from leap_core.arrays import Rgb
 from leap_core.failures import InputError
-from leap_core.files import Strict, atomic_path, describe, write_text
-from leap_core.vlm.model import Question
+from leap_core.files import atomic_path
+from leap_core.vlm.backend import Question
 from leap_core.vlm.text import normalise
 from leap_planner.blueprint_language import blueprint_question
-from leap_training.blueprint_wordings import Wordings, is_held_out
+from leap_training.blueprint.rows import Row, write_rows
+from leap_training.blueprint.wordings import Wordings, is_held_out
 from primitive_assembler.library import load_library
 from primitive_assembler.library_search import LibrarySearch
 from primitive_assembler.planner_language import primitive_question, spell
@@ -24,15 +24,6 @@ from robot_cell.sim.tasks import FIRST_TRAINING_SEED, load_tasks
 from robot_cell.sim.world import World
 
 PRIMITIVE_SHARE = 0.27  # of the rows; that planner has less to learn
-
-
-class Row(Strict):
-    """One example. The model reads `context`, the image and `prompt`, and writes `steps`."""
-
-    image: str = Field(description="Path of the picture, relative to the JSONL file")
-    context: str
-    prompt: str
-    steps: list[str] = Field(min_length=1)
 
 
 def random_pictures(count: int, seed: int = 0) -> list[Rgb]:
@@ -74,27 +65,8 @@ def write_dataset(path: Path, pictures: Sequence[Rgb], rows: int = 4000, seed: i
         if not queue:
             queue.extend([choose.choice(names)] * 24)
         row = Row(image=queue.pop(), context=question.context, prompt=question.request, steps=steps)
-        lines.append(row.model_dump_json() + "\n")
-    write_text(path, "".join(lines))
-
-
-def read_dataset(path: Path) -> list[Row]:
-    """Read a JSONL data set, or raise an `InputError` that names the bad line."""
-    try:
-        lines = path.read_bytes().splitlines()
-    except OSError as error:
-        raise InputError(f"{path}: {error}") from error
-    rows = []
-    for number, line in enumerate(lines, start=1):
-        if not line.strip():
-            continue
-        try:
-            rows.append(Row.model_validate_json(line))
-        except ValidationError as error:
-            raise InputError(f"{path}, line {number}: {describe(error)}") from error
-    if not rows:
-        raise InputError(f"{path} has no rows")
-    return rows
+        lines.append(row)
+    write_rows(path, lines)
 
 
 def _examples(seed: int) -> Iterator[tuple[Question, list[str]]]:

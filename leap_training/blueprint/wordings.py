@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from leap_core.primitives import Kind, Primitive
 from leap_core.vlm.refusals import Refusal
-from leap_training import blueprint_vocabulary as words
+from leap_training.blueprint import vocabulary as words
 
 # No training instruction has all the words of one of these. They cover the novel tasks (the blue
 # cup, sponge to caddy, cube to cabinet) and both composed ones.

@@ -1,0 +1,1 @@
+"""LEAP's offline half: the planners' data, their training and their scores."""
