@@ -1,7 +1,8 @@
 """One HTTP request to a model server, with a deadline and a size limit."""
 
-import time
+import asyncio
 from collections.abc import Mapping
+from contextlib import closing
 
 import httpx2 as httpx
 
@@ -9,28 +10,42 @@ _MAX_REPLY_BYTES = 1_000_000
 
 
 class ServerError(Exception):
-    """The text names the address and what it did."""
+    """A model gave no usable answer. The text names the model or its address, and what it did."""
 
 
 class JsonEndpoint:
+    """Keeps no connection, so any thread may post."""
+
     def __init__(self, url: str, headers: Mapping[str, str] | None = None) -> None:
         self.url = url
-        # No proxy from the environment: the lab's pictures go where the user said, and only there.
-        self._client = httpx.Client(headers=headers, trust_env=False)
+        self._headers = headers
+        self._certificates = httpx.create_ssl_context(trust_env=False)
 
     def post(self, request: object, timeout: float) -> bytes:
-        deadline, body = time.monotonic() + timeout, b""
-        try:
-            with self._client.stream("POST", self.url, json=request, timeout=timeout) as response:
-                for part in response.iter_bytes():
-                    body += part
-                    if time.monotonic() > deadline or len(body) > _MAX_REPLY_BYTES:
-                        raise ServerError(f"{self.url} does not finish its answer")
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise ServerError(f"{self.url} does not answer: {error!r}") from error
-        if response.status_code != httpx.codes.OK:
-            raise ServerError(f"{self.url} answered {response.status_code}: {body[:200]!r}")
-        return body
+        """The reply's body. `timeout` covers everything from the name look-up to the last byte."""
+        # A socket's own timeout starts again with each byte, so a trickle would outlast it.
+        # `asyncio.run` would wait for a stuck name look-up.
+        with closing(asyncio.new_event_loop()) as loop:
+            try:
+                return loop.run_until_complete(asyncio.wait_for(self._exchange(request), timeout))
+            except asyncio.TimeoutError as error:
+                raise ServerError(f"{self.url} does not answer within {timeout:.3g} s") from error
+            except (httpx.HTTPError, httpx.InvalidURL) as error:
+                raise ServerError(f"{self.url} does not answer: {error!r}") from error
+            finally:
+                loop.run_until_complete(loop.shutdown_asyncgens())
 
-    def close(self) -> None:
-        self._client.close()
+    async def _exchange(self, request: object) -> bytes:
+        body = bytearray()
+        # No proxy from the environment: the lab's pictures go where the user said, and only there.
+        client = httpx.AsyncClient(
+            headers=self._headers, verify=self._certificates, trust_env=False, timeout=None
+        )
+        async with client, client.stream("POST", self.url, json=request) as response:
+            async for part in response.aiter_bytes():
+                body += part
+                if len(body) > _MAX_REPLY_BYTES:
+                    raise ServerError(f"{self.url} sends more than {_MAX_REPLY_BYTES:,} bytes")
+        if response.status_code != httpx.codes.OK:
+            raise ServerError(f"{self.url} answered {response.status_code}: {bytes(body[:200])!r}")
+        return bytes(body)

@@ -43,7 +43,7 @@ def find_boxes(chat: Chat, family: Family, name: str, rgb: Rgb) -> list[Box]:
         '{"bbox_2d": [x1, y1, x2, y2]} for each match, or with [] if there is none.'
     )
     try:
-        reply = chat.ask(prompt, picture, _SCHEMA)
+        reply = chat.ask([picture, prompt], _SCHEMA)
     except ServerError as error:
         raise not_found(name, str(error)) from error
     extent = sent if family == "qwen2.5-vl" else np.full(2, _QWEN3_RANGE)

@@ -32,7 +32,7 @@ class ActClient:
         return reply
 
     def close(self) -> None:
-        self._endpoint.close()
+        """There is no connection to close."""
 
 
 def _encode(value: Any) -> Any:

@@ -4,15 +4,13 @@ import json
 
 import numpy as np
 import pytest
-import torch
-import transformers
 from json_server import json_server
 from PIL import Image
+from tiny_qwen import save_tiny_qwen
 
-from leap_core.chat import LocalChat, ServerChat
+from leap_core.chat import ServerChat
 from leap_core.failures import TaskError
-from leap_core.pretrained import load_pretrained
-from leap_core.vlm.model import DEFAULT_MODEL
+from leap_core.local_chat import LocalChat
 from mask_tracker import qwen
 from mask_tracker.segmenter import Box
 
@@ -71,54 +69,7 @@ def test_a_failing_or_frozen_server_is_named(server):
 
 @pytest.mark.parametrize("family", ["Qwen2_5_VL", "Qwen3VL"])
 def test_the_real_classes_with_random_weights_keep_to_the_schema(tmp_path, family):
-    tokenizer = load_pretrained(transformers.AutoTokenizer, DEFAULT_MODEL)
-    specials = {
-        name: f"<|{name}|>" for name in ("image_pad", "video_pad", "vision_start", "vision_end")
-    }
-    tokenizer.add_tokens(list(specials.values()), special_tokens=True)
-    tokenizer.image_token, tokenizer.video_token = specials["image_pad"], specials["video_pad"]
-    ids = dict(
-        zip(("image", "video", "vision_start", "vision_end"), specials.values(), strict=True)
-    )
-    sizes = {"hidden_size": 32, "intermediate_size": 32}
-    config = getattr(transformers, f"{family}Config")(
-        text_config=sizes
-        | {
-            "vocab_size": len(tokenizer),
-            "num_hidden_layers": 1,
-            "num_attention_heads": 2,
-            "num_key_value_heads": 2,
-            "head_dim": 16,
-            "bos_token_id": 1,
-            "eos_token_id": 2,
-            "rope_parameters": {
-                "rope_type": "default",
-                "rope_theta": 1e4,
-                "mrope_section": [2, 3, 3],
-            },
-        },
-        vision_config=sizes
-        | {
-            "depth": 1,
-            "num_heads": 2,
-            "out_hidden_size": 32,
-            "patch_size": 14,
-            "deepstack_visual_indexes": [],
-            "fullatt_block_indexes": [0],
-        },
-        **{
-            f"{name}_token_id": tokenizer.convert_tokens_to_ids(token)
-            for name, token in ids.items()
-        },
-    )
-    torch.manual_seed(0)
-    getattr(transformers, f"{family}ForConditionalGeneration")(config).save_pretrained(tmp_path)
-    getattr(transformers, f"{family}Processor")(
-        image_processor=transformers.Qwen2VLImageProcessor(),
-        tokenizer=tokenizer,
-        video_processor=transformers.Qwen2VLVideoProcessor(),
-        chat_template="<|vision_start|><|image_pad|><|vision_end|>the cup",
-    ).save_pretrained(tmp_path)
+    save_tiny_qwen(tmp_path, family)
     schema = qwen._SCHEMA | {"minItems": 1, "maxItems": 2}
-    reply = LocalChat(str(tmp_path), timeout=120).ask("the cup", PICTURE[:56, :56], schema)
+    reply = LocalChat(str(tmp_path), timeout=120).ask([PICTURE[:56, :56], "the cup"], schema)
     assert len(qwen._REPLY.validate_json(reply)[0].bbox_2d) == 4
