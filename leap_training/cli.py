@@ -1,10 +1,17 @@
 """The `leap-train` command."""
 
 from leap_core.commands import make_app, run_app
-from leap_training.commands import blueprint, disassembly, planner_data, policy, simulation
+from leap_training.commands import (
+    blueprint,
+    disassembly,
+    planner_data,
+    policy,
+    simulation,
+    vlabench,
+)
 
 app = make_app("The offline half: demonstrations, disassembly and training.")
-for module in (simulation, disassembly, policy, planner_data, blueprint):
+for module in (simulation, disassembly, policy, planner_data, blueprint, vlabench):
     app.add_typer(module.app)
 
 

@@ -1,0 +1,1 @@
+"""VLABench's evaluation of vision-language models, on which LEAP reports its results."""
