@@ -14,12 +14,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from leap_core.arrays import Floats, Pose
+from leap_core.arrays import Floats, Pose, Rgb
 from leap_core.failures import InputError
 from leap_core.files import Strict, atomic_path, read_yaml, write_text
 from leap_core.geometry import Camera, pose_from_vector, pose_to_vector
 from leap_core.values import DEPTH_UNIT, ArmState, Frame
-from leap_core.video import VideoWriter, read_video
+from leap_core.video import VideoWriter, read_video, read_video_at
 
 _CHUNK = 1000
 _DATA_PATH = "data/chunk-{episode_chunk:03d}/episode_{episode_index:06d}.parquet"
@@ -184,9 +184,12 @@ def write_episode(
 
 class Episode:
     def __init__(self, root: Path, index: int) -> None:
-        self._root, self.index = root, index
+        self.index = index
         self.record = read_record(root, index)
-        self.table = pq.read_table(_path(root, _DATA_PATH, index))
+        self.table = pq.ParquetFile(_path(root, _DATA_PATH, index)).read()
+        # The scene's colour, the wrist's colour and the scene's depth.
+        self.video_paths = [_path(root, _VIDEO_PATH, index, key) for key in _VIDEOS]
+        self.video_paths.append(_path(root, _DEPTH_PATH, index))
 
     def column(self, name: str) -> Floats:
         return np.array(self.table[name].to_pylist(), dtype=float).reshape(len(self.table), -1)
@@ -214,10 +217,13 @@ class Episode:
             for i in range(len(state))
         ]
 
+    def pictures(self, frames: Sequence[int], *, wrist: bool = False) -> Iterator[Rgb]:
+        return read_video_at(self.video_paths[wrist], (frame / self.record.fps for frame in frames))
+
     def observations(self) -> Iterator[tuple[ArmState, Frame, Frame]]:
         """The arm, the scene frame and the wrist frame of each step."""
         mounted = self.record.wrist_camera.camera()
-        colours = read_video(_path(self._root, _VIDEO_PATH, self.index, _VIDEOS[1]))
+        colours = read_video(self.video_paths[1])
         for arm, scene, rgb in zip(self.arm_states(), self.scene_frames(), colours, strict=True):
             yield (
                 arm,
@@ -227,8 +233,8 @@ class Episode:
 
     def scene_frames(self) -> Iterator[Frame]:
         camera = self.record.scene_camera.camera()
-        colours = read_video(_path(self._root, _VIDEO_PATH, self.index, _VIDEOS[0]))
-        depths = read_video(_path(self._root, _DEPTH_PATH, self.index), "gray16le")
+        colours = read_video(self.video_paths[0])
+        depths = read_video(self.video_paths[2], "gray16le")
         stamps = self.column("observation.times")[:, 1]
         for stamp, rgb, raw in zip(stamps, colours, depths, strict=True):
             depth = cv2.resize(raw, (camera.width, camera.height), interpolation=cv2.INTER_NEAREST)

@@ -1,6 +1,6 @@
 """Video files: H.264 for colour, and lossless FFV1 for 16-bit depth."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 _FOR_TRAINING = {"preset": "ultrafast", "crf": "18", "g": "20"}
 _FOR_VIEWING = {"preset": "veryfast", "crf": "25"}
+_WORTH_SEEKING = 2.0  # s
 
 
 class VideoWriter:
@@ -45,3 +46,21 @@ def read_video(path: Path, layout: str = "rgb24") -> Iterator[NDArray[Any]]:
     with av.open(str(path)) as container:
         for frame in container.decode(video=0):
             yield frame.to_ndarray(format=layout)
+
+
+def read_video_at(path: Path, times: Iterable[float]) -> Iterator[NDArray[Any]]:
+    """The colour picture nearest to each of some rising times, s. The others are not converted."""
+    with av.open(str(path)) as container:
+        stream = container.streams.video[0]
+        period = 1 / float(stream.average_rate or 1)
+        frames, shown, upcoming = container.decode(stream), None, None
+        for time in times:
+            if shown is None or time - shown.time > _WORTH_SEEKING:
+                container.seek(int(time * av.time_base))  # to the keyframe before
+                frames = container.decode(stream)
+                shown = upcoming = next(frames, None)
+            while shown and upcoming and abs(upcoming.time - time) <= abs(shown.time - time):
+                shown, upcoming = upcoming, next(frames, None)
+            if shown is None or abs(shown.time - time) > 1.5 * period:
+                raise ValueError(f"{path} has no picture at {time:.2f} s")
+            yield shown.to_ndarray(format="rgb24")

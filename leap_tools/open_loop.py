@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -11,14 +12,17 @@ from scipy.spatial.transform import Rotation
 
 from leap_core.arrays import Floats
 from leap_core.canonical import Canonical, blank_canonical
-from leap_core.dataset import Episode
+from leap_core.failures import FailureCode, InputError, TaskError
 from leap_core.files import atomic_path
 from leap_core.primitives import named_things
-from leap_core.progress import Progress
 from leap_tools.planning import plan_picture
-from mask_tracker.grounder import Grounder, GrounderSettings
-from mask_tracker.task_masks import TaskMasks
-from primitive_assembler.monitor import SwitchMonitor
+from leap_training.disassembly import Settings
+from leap_training.disassembly.cutting import cut
+from leap_training.disassembly.masking import Masker
+from leap_training.readers.demonstration import Demonstration, EpisodeError, reading
+from leap_training.readers.recorded import Recorded
+from leap_training.segments import Outcome
+from leap_training.segments.replay import replay
 from primitive_assembler.rules import Rules, rules_path
 from vla_executor.actions import anchor_of, no_actions
 from vla_executor.policy import Policy, PolicySettings
@@ -31,17 +35,27 @@ def check_open_loop(
     dataset: Path, index: int, settings: PolicySettings, gallery: str, out: Path, *, direct: bool
 ) -> dict[str, float | None]:
     """For each axis, the cosine between the two curves: 1 agrees and -1 is a flipped sign."""
-    episode = Episode(dataset, index)
-    poses, grips = episode.actions()
+    try:
+        with reading():
+            shown = Recorded(dataset).read(index)
+        return _compare(shown, _direct(shown) if direct else _masked(shown, gallery), settings, out)
+    except EpisodeError as error:
+        raise InputError(f"episode {index} of {dataset}: {error}") from error
+
+
+def _compare(
+    shown: Demonstration, views: Iterator[Canonical], settings: PolicySettings, out: Path
+) -> dict[str, float | None]:
+    grips = shown.motion.next_closing
     with closing(Policy(settings)) as policy:
         policy.prepare()
         contract, nothing = policy.contract, no_actions(policy.contract)
         joint = contract.space == "joint"
-        path = episode.column("observation.joints")[1:] if joint else poses
+        path = shown.motion.joints[1:] if joint else shown.motion.waypoint
         predicted, recorded = [], []
-        for frame, seen in enumerate(_direct(episode) if direct else _masked(episode, gallery)):
+        for frame, seen in enumerate(views):
             actions = policy.act(seen, nothing, 0)[: max(1, round(_AHEAD * contract.rate))]
-            later = frame + max(1, round(len(actions) / contract.rate * episode.record.fps)) - 1
+            later = frame + max(1, round(len(actions) / contract.rate * shown.fps)) - 1
             if later < len(path):
                 origin = anchor_of(contract, seen.arm, nothing)
                 predicted.append(
@@ -52,7 +66,7 @@ def check_open_loop(
     curves = dict(
         zip([*names, "gripper"], np.stack([predicted, recorded]).transpose(2, 0, 1), strict=True)
     )
-    _plot(curves, episode.record.fps, out)
+    _plot(curves, shown.fps, out)
     return {
         name: float(ours @ theirs / max(np.linalg.norm(ours) * np.linalg.norm(theirs), 1e-12))
         if np.abs(theirs).max() > _MOVED
@@ -68,34 +82,27 @@ def _change(origin: Floats, waypoint: Floats, closes: bool) -> list[float]:
     return [*(waypoint - origin)[:3, 3], *turn, 2 * int(closes) - 1]
 
 
-def _direct(episode: Episode) -> Iterator[Canonical]:
-    for arm, scene, wrist in episode.observations():
-        pictures = scene.rgb, wrist.rgb
-        yield replace(
-            blank_canonical(), arm=arm, pictures=pictures, direct=episode.record.instruction
-        )
+def _direct(shown: Demonstration) -> Iterator[Canonical]:
+    frames = range(len(shown.motion))
+    pairs = zip(shown.pictures(frames), shown.pictures(frames, wrist=True), strict=True)
+    for frame, pictures in enumerate(pairs):
+        arm = shown.motion.arm(frame)
+        yield replace(blank_canonical(), arm=arm, pictures=pictures, direct=shown.instruction)
 
 
-def _masked(episode: Episode, gallery: str) -> Iterator[Canonical]:
-    arm, scene, _ = next(episode.observations())
-    plan = plan_picture(episode.record.instruction, scene.rgb)[1]
-    grounder = Grounder(GrounderSettings(gallery=gallery))
-    masks = TaskMasks(grounder, named_things(plan), {}, scene, arm)
-    monitor, progress = SwitchMonitor(plan, Rules(rules_path("")), np.inf), None
-    for arm, scene, wrist in episode.observations():
-        tracks = {track.name: track for track in masks.update(scene, wrist, arm)}
-        if monitor.update(arm, tracks):
-            progress = None
-        if monitor.finished:
-            return
-        primitive = plan[monitor.index]
-        thing, target = tracks[primitive.object], tracks.get(primitive.target)
-        progress = progress or Progress(arm, thing.points)
-        progress.update(arm, thing.points)
-        yield Canonical(primitive.kind, arm, thing, target, progress, (scene.rgb, wrist.rgb))
+def _masked(shown: Demonstration, gallery: str) -> Iterator[Canonical]:
+    """As disassembly would give it to training, but with the pauses, and up to the plan's end."""
+    plan = plan_picture(shown.instruction, next(shown.pictures([0])))[1]
+    masks = Masker(Settings(gallery=gallery)).track(shown, named_things(plan))
+    if masks.missing:
+        raise TaskError(FailureCode.OBJECT_NOT_FOUND, masks.missing)
+    ends = cut(shown.motion, masks, plan, Rules(rules_path("")))[0]
+    outcome = Outcome(episode=0, primitives=tuple(plan), ends=ends)
+    count = ends[-1] if len(ends) == len(plan) else None
+    return (sample.seen for sample in islice(replay(outcome, shown.motion, masks, shown), count))
 
 
-def _plot(curves: dict[str, Floats], fps: int, out: Path) -> None:
+def _plot(curves: dict[str, Floats], fps: float, out: Path) -> None:
     figure = Figure(figsize=(9, 10), layout="constrained")
     figure.suptitle(f"Motion over the next {_AHEAD} s (m, rad); the gripper closes at 1")
     for axes, (name, (predicted, recorded)) in zip(

@@ -2,19 +2,22 @@
 
 from pathlib import Path
 
+import numpy as np
 import torch
-from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from leap_core.primitives import Kind
 from leap_training.batches import Targets
 from leap_training.resampling import resample
-from leap_training.segments import Outcome, samples_path
+from leap_training.segments import Outcome, Sample, samples
+from vla_executor.network import POINTS
 
 
 def point_episode(folder: Path, outcome: Outcome, rate: float) -> dict[str, Tensor]:
     """What the policy would have seen at each of its steps, and the action."""
-    arrays = load_file(samples_path(folder, outcome.episode))
+    rows = [_row(sample) for sample in samples(folder, outcome)]
+    arrays = {name: torch.tensor(np.array([row[name] for row in rows], "f4")) for name in rows[0]}
     frames, waypoints, closing = resample(
         arrays["waypoint"].double().numpy(), arrays["closing"].numpy() > 0, outcome.fps, rate
     )
@@ -23,6 +26,23 @@ def point_episode(folder: Path, outcome: Outcome, rate: float) -> dict[str, Tens
         "closing": torch.tensor(closing).float(),
     }
     return {name: values[frames] for name, values in arrays.items()} | actions
+
+
+def _row(sample: Sample) -> dict[str, object]:
+    seen, arm = sample.seen, sample.seen.arm
+    return {
+        "kind": list(Kind).index(seen.kind),
+        "clouds": [track.points[:POINTS] for track in (seen.object, seen.target or seen.object)],
+        "has_target": seen.target is not None,
+        "reference": arm.reference,
+        "tool": arm.tool[:3, 3],
+        "force": arm.force,
+        "peak_force": seen.progress.peak_force,
+        "object_shift": seen.progress.object_shift,
+        "gripper": [arm.gripper_opening, arm.gripper_closing, arm.holding],
+        "waypoint": sample.waypoint,
+        "closing": sample.gripper_closing,
+    }
 
 
 def waypoint_loss(outputs: tuple[Tensor, Tensor, Tensor], wanted: Targets) -> Tensor:

@@ -11,14 +11,13 @@ import torch
 
 from leap_core.contract import Contract
 from leap_core.failures import InputError
-from leap_core.files import read_yaml
 from leap_core.primitives import Kind
 from leap_core.weights import save_weights
 from leap_training.batches import Batches
 from leap_training.checkpoints import Recipe, Report
 from leap_training.fitting import Lessons, fit, make_accelerator
 from leap_training.point_lessons import point_episode, waypoint_loss
-from leap_training.segments import Outcome
+from leap_training.segments import Outcome, read_outcomes
 from vla_executor.network import Network
 from vla_executor.point_policy import PolicyHeader
 
@@ -40,8 +39,7 @@ def train_policy(
     """Write the policy. The checkpoint and the curves go to `run`."""
     if out.is_dir():
         raise InputError(f"{out} is a folder; name the policy's file")
-    outcomes = [read_yaml(path, Outcome) for path in sorted(source.glob("episode_*.json"))]
-    kept = [outcome for outcome in outcomes if not outcome.discarded]
+    kept = [item for item in read_outcomes(source) if not item.discarded and item.masks == "depth"]
     cells = {outcome.cell_id for outcome in kept}
     if len(cells) != 1:
         raise InputError(f"{source} must hold episodes of one cell; it has {sorted(cells)}")

@@ -1,5 +1,6 @@
 """Commands that cut demonstrations into primitives."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -15,19 +16,27 @@ app = Typer()
 def disassemble(
     source: Annotated[Path, Argument(help="A recorded data set.")],
     out: Out,
+    sequences: Annotated[Path | None, Option(help="By default, the one in --out.")] = None,
     gallery: Annotated[str, Option(help="By default, the shipped one.")] = "",
+    retrack: Annotated[bool, Option("--retrack", help="Ignore the masks kept so far.")] = False,
     rules: Annotated[str, Option(help="By default, the shipped ones.")] = "",
+    limit: Annotated[int | None, Option(min=1, help="Only the first episodes.")] = None,
+    workers: Annotated[int, Option(min=1)] = 2,
     as_json: Json = False,
 ) -> None:
     """Cut demonstrations into masked primitives, and write their library. Resumes."""
     from leap_training import disassembly
-    from mask_tracker.grounder import GrounderSettings
-    from primitive_assembler.monitor import MonitorSettings
 
-    settings = GrounderSettings(gallery=gallery), MonitorSettings(rules=rules)
-    outcomes = disassembly.disassemble(source, out, *settings)
-    discarded = {item.episode: item.discarded for item in outcomes if item.discarded}
-    kept = len(outcomes) - len(discarded)
-    lines = [f"Episode {index}: {reason}" for index, reason in discarded.items()]
-    text = "\n".join([*lines, f"Kept {kept} of {len(outcomes)} episodes in {out}"])
-    finish({"kept": kept, "discarded": discarded}, as_json, text, success=kept > 0)
+    settings = disassembly.Settings(
+        sequences=sequences,
+        gallery=gallery,
+        retrack=retrack,
+        rules=rules,
+        limit=limit,
+        workers=workers,
+    )
+    summary = disassembly.disassemble(source, out, settings)
+    lines = [f"Episode {index}: {reason}" for index, reason in summary.discarded.items()]
+    lines += [f"Episode {index} has no masks: {why}" for index, why in summary.no_masks.items()]
+    lines.append(f"Kept {summary.kept} of {summary.episodes} episodes in {out}")
+    finish(asdict(summary), as_json, "\n".join(lines), success=summary.kept > 0)

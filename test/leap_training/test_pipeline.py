@@ -12,11 +12,10 @@ from leap_core.primitives import Kind
 from leap_tools.open_loop import check_open_loop
 from leap_training import batches
 from leap_training.demonstrations import record_demonstrations, training_world
-from leap_training.disassembly import disassemble
+from leap_training.disassembly import Settings, disassemble
 from leap_training.policy import train_policy
-from mask_tracker.grounder import GrounderSettings
+from leap_training.segments import read_outcomes
 from primitive_assembler.library import load_library
-from primitive_assembler.monitor import MonitorSettings
 from vla_executor.point_policy import PointPolicy
 from vla_executor.policy import PolicySettings
 
@@ -25,7 +24,8 @@ def test_demonstrations_become_a_library_and_a_policy(tmp_path):
     demos, segments = tmp_path / "demos", tmp_path / "segments"
     record_demonstrations(demos, episodes=2, seed=0, workers=1)
     assert json.loads((demos / "meta/info.json").read_text())["total_episodes"] == 2
-    outcomes = disassemble(demos, segments, GrounderSettings(), MonitorSettings())
+    disassemble(demos, segments, Settings())
+    outcomes = list(read_outcomes(segments))
     assert [outcome.discarded for outcome in outcomes] == ["", ""]
     assert [p.kind for p in outcomes[1].primitives] == [Kind.GRASP, Kind.LIFT, Kind.PLACE]
     arms = Episode(demos, 0).arm_states()

@@ -1,0 +1,74 @@
+"""Asks a model which primitives a demonstration shows, once for each episode."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+import leap_core.vlm
+from leap_core.failures import InputError, TaskError
+from leap_core.files import Strict, read_yaml, write_text
+from leap_core.primitives import Primitive
+from leap_training.disassembly.settings import Settings
+from leap_training.readers.demonstration import Demonstration, EpisodeError
+from leap_training.segments.folder import digest
+from primitive_assembler.library import SHIPPED_LIBRARY
+
+Model = Callable[[Demonstration], list[Primitive]]
+
+
+class _Answer(Strict):
+    version: Literal[1] = 1
+    key: str
+    primitives: tuple[Primitive, ...] = ()
+    refusal: str = ""
+
+
+class Sequencer:
+    """The picture is part of the question, so episodes with one instruction share no answer."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self.name = settings.vlm or "the planners"
+
+    def __call__(self, demonstration: Demonstration, cache: Path) -> tuple[Primitive, ...]:
+        if not demonstration.instruction:
+            raise EpisodeError(
+                "It has no instruction; give one with --instruction or a correction."
+            )
+        key = digest(self._identity, demonstration.fingerprint, demonstration.instruction)
+        answer = None
+        with suppress(InputError):
+            answer = read_yaml(cache, _Answer)
+        if answer is None or answer.key != key:
+            model = self._model
+            try:
+                answer = _Answer(key=key, primitives=tuple(model(demonstration)))
+            except TaskError as error:
+                answer = _Answer(key=key, refusal=error.text)
+            write_text(cache, answer.model_dump_json())
+        if answer.refusal:
+            raise EpisodeError(f"No sequence from {self.name}: {answer.refusal}")
+        return answer.primitives
+
+    @cached_property
+    def _identity(self) -> str:
+        adapter = Path(leap_core.vlm.__file__).with_name("adapter")
+        return digest(SHIPPED_LIBRARY, *sorted(adapter.glob("adapter_*")))
+
+    @cached_property
+    def _model(self) -> Model:
+        from leap_planner.blueprint import BlueprintPlanner, BlueprintSettings
+        from primitive_assembler.planner import PlannerSettings, PrimitivePlanner
+
+        steps, primitives = (
+            BlueprintPlanner(BlueprintSettings()),
+            PrimitivePlanner(PlannerSettings()),
+        )
+
+        def plan(demonstration: Demonstration) -> list[Primitive]:
+            (first,) = demonstration.pictures([0])
+            return primitives.plan(steps.plan(demonstration.instruction, first), first)
+
+        return plan
