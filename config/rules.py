@@ -1,34 +1,179 @@
+# ruff: noqa: F821
 """When each primitive has ended. Disassembly and the switch monitor both run this file.
 
-A rule is a function with a primitive's name. It gets the sliding window `w`
-(`primitive_assembler/window.py` lists what is in it) and says whether the primitive is over.
-Each asks for something that has happened, never only for stillness, so a pause ends nothing.
+A rule is a function with a primitive's name. It reads the signals `w` at one moment, and says
+whether the primitive is over; docs/rules.md describes the language. Each asks for something that
+has happened, never only for stillness, so a pause ends nothing.
 """
 
+SETTLED = 0.19  # s for which the gripper must have held on, or been open
 RAISED = 0.025  # m: the preliminary lift of a grasp
+KEPT = 3.0  # s: a grip that is given up sooner, with nothing done, was a miss or a regrasp
+NUDGED = 0.01  # m, or
+BEGUN = 0.08  # rad, show that work on a gripped handle has begun
+LIFTED = 0.05  # m more, for a lift that has no place to go to
 OVER_TARGET = 0.04  # m between the middles of the object and the target, seen from above
 SLOW = 0.15  # m/s
+LOWERED = 0.02  # m
 CLEAR = 0.07  # m that the hand withdraws before a primitive is over
 PUSHED = 0.02  # m
 END_STOP = 8.0  # N
+PRESSED = 6.0  # N
+PULLED = 0.04  # m
+TURNED = 0.35  # rad
+TILTED = 0.6  # rad
+UPRIGHT = 0.15  # rad
+
+
+def since_grip(w):
+    """The hand's displacement since it last took hold or let go."""
+    return w.position - at(began(w.holding) or began(not w.holding), w.position)
+
+
+def turn_in_grip(w):
+    return angle(at(began(w.holding), w.orientation), w.orientation)
+
+
+def sideways_speed(w):
+    return flat(w.position - ago(w.position, 0.2)) / 0.2
+
+
+def lowered(w):
+    return peak(w.position.z) - w.position.z > LOWERED
+
+
+def withdrawn(w):
+    """It has let go and moved clear. Many recordings stop before the hand is clear."""
+    released = lasted(not w.holding and not w.closing) >= SETTLED
+    return (released and norm(since_grip(w)) > CLEAR) or (w.last_frame and not w.closing)
 
 
 def grasp(w):
-    return w.holding.all() and w.since_grip[2] > RAISED
+    firm = lasted(w.holding) >= SETTLED and (w.has_grip_sensor or ever(not w.closing))
+    # Only a recording shows what becomes of a grip. Live, `stays` takes it to be kept.
+    carried = at_next(not w.holding, w.position) - at(began(w.holding), w.position)
+    kept = stays(w.holding, KEPT) or flat(carried) > PULLED
+    if w.next in ("twist", "pull", "rotate"):
+        turn = angle(at(began(w.holding), w.orientation), at_next(not w.holding, w.orientation))
+        begun = norm(since_grip(w)) > NUDGED or turn_in_grip(w) > BEGUN
+        return firm and (begun or lasted(w.holding) > 1.5) and (kept or turn > TURNED)
+    return firm and since_grip(w).z > RAISED and kept
+
+
+def over_target(w):
+    return flat(w.object - w.target) < OVER_TARGET and w.inside_target > 0
+
+
+def over_release(w):
+    """Without masks, the target is wherever the recording shows the hand letting go."""
+    if at_next(not w.holding, w.holding):
+        return lowered(w) and sideways_speed(w) < SLOW and flat(since_grip(w)) > PULLED
+    near = flat(at_next(not w.holding, w.position) - w.position) < OVER_TARGET
+    return near and (sideways_speed(w) < SLOW or not w.holding)
 
 
 def move(w):
-    above = w.target_offset[-1] < OVER_TARGET and w.inside_target[-1] > 0
-    return w.holding[-1] and above and w.sideways_speed < SLOW
+    arrived = w.has_target and w.holding and over_target(w) and sideways_speed(w) < SLOW
+    if w.next == "tilt":
+        return arrived or (w.holding and lean(first(w.orientation), w.orientation) > UPRIGHT)
+    if w.has_target:
+        return arrived
+    return over_release(w) or (w.last_frame and w.holding)
 
 
-lift = move
+def lift(w):
+    high = w.holding and since_grip(w).z > LIFTED
+    if w.next == "move":
+        rise = w.position.z - ago(w.position.z, 0.2)
+        return w.holding and flat(since_grip(w)) > PULLED and sideways_speed(w) > rise / 0.2
+    if w.next in ("place", "insert", "tilt") or w.has_target:
+        return move(w)
+    return high or (w.last_frame and w.holding)
 
 
 def place(w):
-    released = not w.holding.any() and not w.gripper_closing.any()
-    return released and w.inside_target[-1] > 0 and w.since_grip[2] > CLEAR
+    if w.has_target:
+        return withdrawn(w) and w.inside_target > 0
+    return withdrawn(w) or (not w.has_grip_sensor and w.last_frame and lowered(w))
+
+
+def insert(w):
+    return place(w) or (not w.has_grip_sensor and w.last_frame)
+
+
+def backed_off(w, contact, onward):
+    """The hand is clear of where it last made contact, and not because it pushed on."""
+    away = w.position - at(contact, w.position)
+    return ever(contact) and (norm(away) > CLEAR or w.last_frame) and along(away, onward) < PUSHED
+
+
+def felt(w, newtons):
+    contact = norm(w.force) > newtons
+    return backed_off(w, contact, -at(contact, w.force))
+
+
+def stroke(w):
+    """From motion alone: the hand came down, travelled level, and has turned back or up."""
+    step = w.position - ago(w.position, 0.3)
+    descending = -step.z > max(flat(step), NUDGED)
+    run = w.position - at(descending, w.position)
+    reach = flat(run) - abs(run.z)
+    furthest = reach >= peak(reach, descending)
+    away = w.position - at(furthest, w.position)
+    back = norm(away) > CLEAR and away.z > -NUDGED
+    return peak(reach, descending) > PUSHED and (back or w.last_frame)
 
 
 def push(w):
-    return w.object_travel > PUSHED and w.peak_force > END_STOP and w.from_peak_force > CLEAR
+    if not w.has_object:
+        return felt(w, END_STOP) if w.has_force else stroke(w)
+    shift = w.object - first(w.object)
+    sliding = norm(shift) > peak(ago(norm(shift), 0.3)) + NUDGED / 2
+    stopped = w.has_force and norm(w.force) > END_STOP
+    contact = stopped if ever(stopped) else sliding
+    return norm(shift) > PUSHED and backed_off(w, contact, shift)
+
+
+def press(w):
+    lowest = w.position.z <= -peak(-w.position.z)
+    if w.next == "push":
+        pressing = norm(w.force) > PRESSED if w.has_force else lowered(w)
+        settled = w.position.z > ago(w.position.z, 0.3) - NUDGED / 2
+        return pressing and settled and sideways_speed(w) > SLOW / 3
+    if w.has_force:
+        return felt(w, PRESSED)
+    risen = w.position.z - at(lowest, w.position.z)
+    return ever(lowered(w)) and (risen > CLEAR or w.last_frame)
+
+
+def finished(w, worked):
+    """The work was done in a grip; the hand has withdrawn, or is carrying the thing off."""
+    done = ever(w.holding and worked)
+    if w.next in ("lift", "move", "place", "insert"):
+        return done and w.holding and w.position.z + peak(-w.position.z, began(worked)) > NUDGED
+    return done and (withdrawn(w) or (not w.has_grip_sensor and w.last_frame))
+
+
+def hooked(w):
+    """People also open doors and drawers with open fingers."""
+    empty = not ever(w.closing) and stays(not w.closing, 1.0)
+    rising = w.position.z > ago(w.position.z, 0.5) + NUDGED
+    return not w.has_grip_sensor and empty and stroke(w) and (rising or w.last_frame)
+
+
+def pull(w):
+    return finished(w, norm(since_grip(w)) > PULLED) or hooked(w)
+
+
+def twist(w):
+    return finished(w, turn_in_grip(w) > TURNED)
+
+
+def rotate(w):
+    return finished(w, turn_in_grip(w) > TURNED or norm(since_grip(w)) > PULLED) or hooked(w)
+
+
+def tilt(w):
+    leaning = lean(first(w.orientation), w.orientation)
+    back = w.holding and leaning < UPRIGHT
+    return peak(leaning) > TILTED and (back or withdrawn(w) or w.last_frame)

@@ -21,6 +21,7 @@ RECORDED = (
     topics.PLAN_REQUEST,
     topics.BLUEPRINT,
     topics.PLAN,
+    topics.RULES_DIGEST,
     topics.MASKS,
     topics.ACTIVE_PRIMITIVE,
     topics.CHUNKS,

@@ -46,7 +46,7 @@ class RecorderNode(LeapNode):
             )
 
     def _take(self, topic: Topic, data: bytes) -> None:
-        if topic in (topics.CELL_INFO, topics.PLAN_REQUEST):
+        if topic in (topics.CELL_INFO, topics.RULES_DIGEST, topics.PLAN_REQUEST):
             self._early[topic] = data
         try:
             if topic is topics.TASK_STATE:

@@ -11,7 +11,7 @@ from leap_core.files import Strict
 from leap_core.primitives import Kind, Primitive
 from leap_core.values import LOST_BELOW, ArmState, Track
 from primitive_assembler.rules import Rules
-from primitive_assembler.window import History
+from primitive_assembler.window import Switch
 
 _PATIENCE = 1.0  # s of trajectory time for which a mask or a grip may be in doubt
 _IN_HAND = 0.07  # m from the tool
@@ -35,7 +35,7 @@ class SwitchMonitor:
         self.index = 0
         self._rules = rules
         self._timeout = timeout
-        self._history: History | None = None
+        self._switch: Switch | None = None
         self._sure_at = 0.0
 
     @property
@@ -46,20 +46,21 @@ class SwitchMonitor:
         """Take in a frame, and say whether a primitive ended with it."""
         primitive = self.plan[self.index]
         thing, target = tracks[primitive.object], tracks.get(primitive.target)
-        if self._history is None:
+        if self._switch is None:
             _check_hand(primitive, arm, thing)
-            self._history, self._sure_at = History(arm, thing.points), arm.trajectory_time
-        window = self._history.add(arm, thing.points, target.points if target else None)
+            self._switch = Switch(self._rules, self.plan, self.index)
+            self._sure_at = arm.trajectory_time
+        ended = self._switch.update(arm, thing.points, target.points if target else None)
         doubt = _doubt(primitive, arm, [thing, target] if target else [thing])
         if not doubt:
             self._sure_at = arm.trajectory_time
         elif arm.trajectory_time - self._sure_at > _PATIENCE:
             raise TaskError(FailureCode.OBJECT_LOST, doubt)
-        if window is not None and not doubt and self._rules.has_ended(primitive.kind, window):
+        if ended and not doubt:
             self.index += 1
-            self._history = None
+            self._switch = None
             return True
-        if self._history.progress.elapsed > self._timeout:
+        if self._switch.elapsed > self._timeout:
             text = f"{primitive} did not end within {self._timeout:g} s."
             raise TaskError(FailureCode.PRIMITIVE_TIMEOUT, text)
         return False

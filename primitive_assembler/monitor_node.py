@@ -1,5 +1,7 @@
 """The switch monitor's node: says with every frame which primitive is running."""
 
+from std_msgs.msg import String
+
 from leap_core.ros import convert, topics
 from leap_core.ros.node import LeapNode, run
 from leap_core.ros.parameters import declare
@@ -13,6 +15,7 @@ class SwitchMonitorNode(LeapNode):
         super().__init__("switch_monitor")
         self._settings = declare(self, MonitorSettings)
         self._rules = Rules(rules_path(self._settings.rules))
+        self.publisher(topics.RULES_DIGEST).publish(String(data=self._rules.digest))
         self._task_id = ""
         self._monitor: SwitchMonitor | None = None
         self._active = self.publisher(topics.ACTIVE_PRIMITIVE)

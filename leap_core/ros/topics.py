@@ -8,6 +8,7 @@ from geometry_msgs.msg import Point
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image, JointState
+from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 
 from leap_ros import msg
@@ -49,6 +50,7 @@ TASK_EVENTS = Topic("task/events", msg.TaskEvent, 100)
 PLAN_REQUEST = Topic("task/plan_request", msg.PlanRequest, 1, latched=True)
 BLUEPRINT = Topic("task/blueprint", msg.Blueprint, 1, latched=True)
 PLAN = Topic("task/plan", msg.PrimitivePlan, 1, latched=True)
+RULES_DIGEST = Topic("rules_digest", String, 1, latched=True)  # the rule code's SHA-256
 CLOCK = Topic("/clock", Clock)
 DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray, 50)
 TF = Topic("/tf", TFMessage, 100)

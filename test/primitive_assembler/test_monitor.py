@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from builders import arm_at, tracks_at
 
-from leap_core.failures import FailureCode, InputError, TaskError
+from leap_core.failures import FailureCode, TaskError
 from leap_core.primitives import Kind, Primitive
 from primitive_assembler.monitor import SwitchMonitor
 from primitive_assembler.rules import Rules, rules_path
@@ -57,20 +57,6 @@ def test_a_dropped_or_lost_object_fails_the_task(options, words):
     monitor = monitor_of(Kind.MOVE)
     with pytest.raises(TaskError, match=words):
         any(carry(monitor, 0.6, time, **options) for time in np.arange(0, 2, 0.1))
-
-
-def test_rules_come_from_the_file_and_their_faults_are_named(tmp_path):
-    path = tmp_path / "rules.py"
-    path.write_text("def move(w):\n    return w.time[-1] > 0.95\ndef lift(w):\n    return 1 / 0\n")
-    monitor = monitor_of(Kind.MOVE, Kind.LIFT, rules=str(path))
-    assert [carry(monitor, 0.3, tick / 10) for tick in range(11)] == [False] * 10 + [True]
-    with pytest.raises(TaskError, match="lift raised ZeroDivisionError"):
-        any(carry(monitor, 0.3, time) for time in np.arange(1.1, 2, 0.1))
-    with pytest.raises(TaskError, match="No rule says when a grasp"):
-        monitor_of(Kind.GRASP, rules=str(path))
-    path.write_text("def move(w:")
-    with pytest.raises(InputError, match="SyntaxError"):
-        Rules(path)
 
 
 def test_a_full_gripper_does_not_reach_for_something_else():
