@@ -8,11 +8,14 @@ has happened, never only for stillness, so a pause ends nothing.
 
 SETTLED = 0.19  # s for which the gripper must have held on, or been open
 RAISED = 0.025  # m: the preliminary lift of a grasp
+CARRIED = 0.04  # m sideways, which will do instead
 KEPT = 3.0  # s: a grip that is given up sooner, with nothing done, was a miss or a regrasp
 NUDGED = 0.01  # m, or
 BEGUN = 0.08  # rad, show that work on a gripped handle has begun
 LIFTED = 0.05  # m more, for a lift that has no place to go to
-OVER_TARGET = 0.04  # m between the middles of the object and the target, seen from above
+CENTRED = 0.02  # m between the middles of the object and the target, seen from above
+OVER_TARGET = 0.04  # m, likewise, that will do
+PATIENCE = 1.5  # s after which a firm grip, or a place over the target, will do
 SLOW = 0.15  # m/s
 LOWERED = 0.02  # m
 CLEAR = 0.07  # m that the hand withdraws before a primitive is over
@@ -28,6 +31,12 @@ UPRIGHT = 0.15  # rad
 def since_grip(w):
     """The hand's displacement since it last took hold or let go."""
     return w.position - at(began(w.holding) or began(not w.holding), w.position)
+
+
+def gripping(w):
+    """Without a sensor, fingers that the last primitive left shut would seem to hold something."""
+    left_shut = w.previous in ("", "push", "press") and not ever(not w.closing)
+    return w.holding and (w.has_grip_sensor or not left_shut)
 
 
 def turn_in_grip(w):
@@ -49,33 +58,42 @@ def withdrawn(w):
 
 
 def grasp(w):
-    firm = lasted(w.holding) >= SETTLED and (w.has_grip_sensor or ever(not w.closing))
+    firm = lasted(gripping(w)) >= SETTLED
     # Only a recording shows what becomes of a grip. Live, `stays` takes it to be kept.
     carried = at_next(not w.holding, w.position) - at(began(w.holding), w.position)
-    kept = stays(w.holding, KEPT) or flat(carried) > PULLED
+    kept = stays(w.holding, KEPT) or flat(carried) > CARRIED
     if w.next in ("twist", "pull", "rotate"):
         turn = angle(at(began(w.holding), w.orientation), at_next(not w.holding, w.orientation))
         begun = norm(since_grip(w)) > NUDGED or turn_in_grip(w) > BEGUN
-        return firm and (begun or lasted(w.holding) > 1.5) and (kept or turn > TURNED)
-    return firm and since_grip(w).z > RAISED and kept
+        return firm and (begun or lasted(w.holding) > PATIENCE) and (kept or turn > TURNED)
+    taken = since_grip(w).z > RAISED or flat(since_grip(w)) > CARRIED
+    return firm and taken and kept
 
 
-def over_target(w):
-    return flat(w.object - w.target) < OVER_TARGET and w.inside_target > 0
+def above(w, offset):
+    """It is right above a place, or near enough and going no nearer."""
+    near = flat(offset) < OVER_TARGET
+    staying = near and sideways_speed(w) < SLOW / 4 and (lowered(w) or lasted(near) > PATIENCE)
+    return (flat(offset) < CENTRED and sideways_speed(w) < SLOW) or staying
 
 
 def over_release(w):
     """Without masks, the target is wherever the recording shows the hand letting go."""
-    if at_next(not w.holding, w.holding):
-        return lowered(w) and sideways_speed(w) < SLOW and flat(since_grip(w)) > PULLED
-    near = flat(at_next(not w.holding, w.position) - w.position) < OVER_TARGET
-    return near and (sideways_speed(w) < SLOW or not w.holding)
+    step = w.position - ago(w.position, 0.2)
+    diving = lowered(w) and -step.z > 2 * flat(step) + NUDGED / 2
+    if at_next(not w.holding, w.holding):  # it never does, or this is live
+        return diving and flat(since_grip(w)) > CARRIED
+    offset = at_next(not w.holding, w.position) - w.position
+    return above(w, offset) or (diving and flat(offset) < CLEAR) or not w.holding
 
 
 def move(w):
-    arrived = w.has_target and w.holding and over_target(w) and sideways_speed(w) < SLOW
+    arrived = w.has_target and w.holding and above(w, w.object - w.target) and w.inside_target > 0
     if w.next == "tilt":
-        return arrived or (w.holding and lean(first(w.orientation), w.orientation) > UPRIGHT)
+        leaning = lean(first(w.orientation), w.orientation) > UPRIGHT
+        foreseen = not w.has_target and at_next(leaning, leaning)
+        there = foreseen and above(w, at_next(leaning, w.position) - w.position)
+        return arrived or (w.holding and (leaning or there))
     if w.has_target:
         return arrived
     return over_release(w) or (w.last_frame and w.holding)
@@ -85,7 +103,7 @@ def lift(w):
     high = w.holding and since_grip(w).z > LIFTED
     if w.next == "move":
         rise = w.position.z - ago(w.position.z, 0.2)
-        return w.holding and flat(since_grip(w)) > PULLED and sideways_speed(w) > rise / 0.2
+        return w.holding and flat(since_grip(w)) > CARRIED and sideways_speed(w) > rise / 0.2
     if w.next in ("place", "insert", "tilt") or w.has_target:
         return move(w)
     return high or (w.last_frame and w.holding)
@@ -148,7 +166,7 @@ def press(w):
 
 def finished(w, worked):
     """The work was done in a grip; the hand has withdrawn, or is carrying the thing off."""
-    done = ever(w.holding and worked)
+    done = ever(gripping(w) and worked)
     if w.next in ("lift", "move", "place", "insert"):
         return done and w.holding and w.position.z + peak(-w.position.z, began(worked)) > NUDGED
     return done and (withdrawn(w) or (not w.has_grip_sensor and w.last_frame))

@@ -11,6 +11,7 @@ BENCHMARKS = {
     "cutie": "leap_tools.bench_cutie",
     "executor": "leap_tools.bench_executor",
     "grounding": "leap_tools.bench_grounding",
+    "rules": "leap_tools.bench_rules",
     "servo": "leap_tools.bench_servo",
     "tracker": "leap_tools.bench_tracker",
 }

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from leap_core.commands import Json, finish, make_app, run_app
 from leap_tools import first_days, policies, showing
+from leap_tools.rules import commands as rules
 from leap_tools.track import track
 
 app = make_app("Type an instruction, and a UR5e carries it out.")
@@ -162,6 +163,7 @@ for command in (
 ):
     app.command()(command)
 app.command()(track)
+app.add_typer(rules.app, name="rules")
 
 
 def main() -> None:

@@ -30,6 +30,7 @@ SIGNALS = {
     "inside_target": (NUMBER, "m by which w.object is in its outline; only if w.has_target"),
     "last_frame": (FLAG, "a recording ends here; never true live"),
     "next": (NAME, 'the next primitive, such as "twist"; "" after the last'),
+    "previous": (NAME, 'the one before; "" before the first'),
     "has_force": (FLAG, "force is measured"),
     "has_object": (FLAG, "the object is tracked"),
     "has_target": (FLAG, "there is a target, and both it and the object are tracked"),

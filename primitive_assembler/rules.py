@@ -67,8 +67,8 @@ def slot_of(time: Value) -> Value:
 
 
 def plan_signals(plan: Sequence[Primitive], index: int) -> Signals:
-    name = plan[index + 1].kind.value if index + 1 < len(plan) else ""
-    return {"next": lambda: name}
+    names = ["", *(primitive.kind.value for primitive in plan), ""]
+    return {"previous": lambda: names[index], "next": lambda: names[index + 2]}
 
 
 class Run:

@@ -8,6 +8,7 @@ from leap_core import regions
 from leap_core.arrays import Floats, Points
 from leap_core.primitives import Primitive
 from leap_core.values import ArmState
+from primitive_assembler.recording import Recording
 from primitive_assembler.rules import Rules, Run, plan_signals, slot_of
 
 
@@ -52,3 +53,19 @@ class Switch:
             signals["target"] = lambda: regions.centre(target)[None]
             signals["inside_target"] = lambda: np.array([regions.depth_inside(target, middle())])
         return bool(self._run.ended(signals)[0])
+
+
+def replay(
+    recording: Recording, plan: Sequence[Primitive], index: int, start: int, rules: Rules
+) -> int | None:
+    """The frame at which the live form would end a primitive of a recording with live senses."""
+    switch, primitive = Switch(rules, plan, index), plan[index]
+    outline = recording.outlines.get(primitive.target)
+    if outline is not None:
+        outline = outline - regions.centre(outline)
+    for frame in range(start, len(recording.time)):
+        target = None if outline is None else outline + recording.middles[primitive.target][frame]
+        thing = recording.middles[primitive.object][frame, None]
+        if switch.update(recording.arm(frame), thing, target):
+            return frame
+    return None

@@ -1,0 +1,1 @@
+"""`leap rules`: show, check, fit and generate rule code."""
