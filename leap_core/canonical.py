@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from operator import attrgetter
 
+import cv2
 import numpy as np
 
 from leap_core import regions
@@ -24,6 +25,7 @@ class Canonical:
     progress: Progress
     pictures: tuple[Rgb, Rgb] | None = None  # scene and wrist
     direct: str = ""  # the baseline: this whole instruction in place of the sentence and the masks
+    following: Kind | None = None  # the next primitive: a grasp before a twist lifts nothing
 
     @property
     def instruction(self) -> str:
@@ -51,7 +53,8 @@ def masked_image(rgb: Rgb, thing: Patch, target: Patch | None) -> Rgb:
     """The picture with the object tinted green and the target red."""
     image = rgb.copy()
     for patch, (_, colour) in ((target, TARGET_COLOUR), (thing, OBJECT_COLOUR)):
-        if patch is not None:
+        if patch is not None and patch.pixels.size:
             window = image[patch.window]
-            window[patch.pixels] = window[patch.pixels] // 2 + np.array(colour, np.uint8) // 2
+            tint = np.arange(256, dtype=np.uint8)[:, None, None] // 2 + np.array(colour, "u1") // 2
+            cv2.copyTo(cv2.LUT(window, tint), patch.pixels.astype(np.uint8), window)
     return image

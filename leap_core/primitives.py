@@ -30,9 +30,9 @@ _CANONICAL_INSTRUCTIONS = {
     Kind.MOVE: "Move to above the object with {target}",
     Kind.PLACE: "Place in the object with {target}",
     Kind.PUSH: "Push the object with {object}",
-    Kind.PRESS: "Press the object with {target}",
+    Kind.PRESS: "Press the object with {object}",
     Kind.PULL: "Pull the object with {object}",
-    Kind.INSERT: "Insert into the area with {object}",
+    Kind.INSERT: "Insert into the area with {target}",
     Kind.TWIST: "Twist the grasped object",
     Kind.ROTATE: "Rotate the object with {object}",
     Kind.TILT: "Tilt the object with {object}",
@@ -62,3 +62,8 @@ def named_things(plan: Iterable[Primitive]) -> list[str]:
     """Every object and target of a plan, once each, in order of first use."""
     names = (name for primitive in plan for name in (primitive.object, primitive.target))
     return list(dict.fromkeys(filter(None, names)))
+
+
+def needed_whole(primitive: Primitive) -> list[str]:
+    """The things whose present shape it works on. A grasp only knows of its target."""
+    return [primitive.object] if primitive.kind is Kind.GRASP else named_things([primitive])

@@ -1,6 +1,7 @@
 """What has happened since a primitive began. Rules and the policy share this one memory."""
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from leap_core import regions
 from leap_core.arrays import Points
@@ -13,12 +14,22 @@ class Progress:
         self._object_start = regions.centre(points)
         self._grip_position = self._peak_position = arm.tool[:3, 3]
         self._holding = arm.holding
-        self.peak_force = 0.0
+        self._tool = arm.tool
+        self._turn = np.eye(3)
+        self.hauled = np.zeros(3)  # the tool's displacement while it held something
+        self.turned = np.zeros(3)  # and its rotation vector
+        self.peak_turn = self.peak_force = 0.0
         self.update(arm, points)
 
     def update(self, arm: ArmState, points: Points) -> None:
         """Take in a frame; `points` are the primitive's object."""
         position, force = arm.tool[:3, 3], float(np.linalg.norm(arm.force))
+        if arm.holding and self._holding:
+            self.hauled = self.hauled + position - self._tool[:3, 3]
+            self._turn = arm.tool[:3, :3] @ self._tool[:3, :3].T @ self._turn
+            self.turned = Rotation.from_matrix(self._turn).as_rotvec()
+            self.peak_turn = max(self.peak_turn, float(np.linalg.norm(self.turned)))
+        self._tool = arm.tool
         if arm.holding != self._holding:
             self._holding, self._grip_position = arm.holding, position
         if force > self.peak_force:

@@ -11,21 +11,58 @@ from scipy.cluster.vq import kmeans2
 
 from leap_core.arrays import Mask, Rgb
 from leap_core.commands import console
-from leap_training.demonstrations import training_world
+from leap_core.geometry import Camera
+from leap_training.demonstrations import start_world
 from mask_tracker.gallery import BACKGROUND, Gallery, PatchEncoder, Prototypes
 from robot_cell.sim import truth
-from robot_cell.sim.props import DRAWER_FLOORS, PROPS
+from robot_cell.sim.fixtures import DRAWER_FLOORS
+from robot_cell.sim.props import PROPS
+from robot_cell.sim.tasks import Task
+from robot_cell.sim.world import World
 
 _PROTOTYPES = 32
 _BACKGROUND_PROTOTYPES = 160
 _SPECK = 100  # px
 _SHOWS = 0.4  # share of a patch that a thing must cover to be its label
 _TOUCHES = 0.12  # patches covered by between this and `_SHOWS` are left out
+_SMALL = {"knob", "button", *(name for name, prop in PROPS.items() if prop.loose)}
+_LYING = (("sponge", "plate"), ("cup", "plate"), ("cup", "cabinet"), ("cube", "top drawer"))
+
+
+def gallery_world(index: int, seed: int, *, crowded: bool = False) -> World:
+    """Any mixture of the things of the demonstrated tasks."""
+    rng = np.random.default_rng([seed, index])
+    large = rng.integers(1, 3)
+    fixtures = [
+        *rng.choice(["caddy", "plate", "bowl"], large, replace=False),
+        *rng.choice(["slot", "box", "knob", "button"], 3 - large, replace=False),
+    ]
+    things = {rng.choice(["book", "jug"]), rng.choice(["cube", "cube", "cup", "sponge"])}
+    thing, place = _LYING[rng.integers(len(_LYING))]
+    lies = thing not in things and place in (*fixtures, "cabinet", "top drawer")
+    task = Task(
+        suite="gallery",
+        instruction="",
+        fixtures=tuple(fixtures),
+        things=tuple(sorted(things)),
+        lying={thing: place} if lies else {},
+        open="top drawer" if lies and place == "top drawer" else "any",
+        crowded=crowded,
+        goals=(),
+    )
+    return start_world(task, rng)
+
+
+def _masks(world: World, camera: Camera) -> dict[str, Mask]:
+    bodies = world.renderer.body_ids(world.data, camera)
+    names = [*(placement.name for placement in world.layout.placements), *DRAWER_FLOORS]
+    names += ["lid"] * ("box" in names)
+    return {name: np.isin(bodies, truth.bodies_of(world, name)) for name in names}
 
 
 def build_gallery(out: Path, scenes: int, seed: int) -> None:
     patches = _fit(*_labelled_patches(scenes, seed))
-    Gallery(patches, _fit(*_labelled_cut_outs(scenes, seed))).save(out)
+    Gallery(patches, _fit(*_labelled_cut_outs(3 * scenes // 2, seed))).save(out)
 
 
 def _fit(features: torch.Tensor, labels: list[str]) -> Prototypes:
@@ -44,11 +81,11 @@ def _labelled_patches(scenes: int, seed: int) -> tuple[torch.Tensor, list[str]]:
     encode, rng = PatchEncoder(), np.random.default_rng(seed)
     features, labels = [], []
     for index in track(range(scenes), "Labelling pictures", console=console):
-        world = training_world(index, seed, crowded=index // 6 % 2 == 1)
+        world = gallery_world(index, seed, crowded=index % 3 == 0)
         scene = world.capture()[0]
         patches = encode(_sometimes_compressed(scene.rgb, rng))
-        names = [placement.name for placement in world.layout.placements] + list(DRAWER_FLOORS)
-        masks = [truth.mask_of(world, name, scene.camera).astype(np.float32) for name in names]
+        named = _masks(world, scene.camera)
+        names, masks = list(named), [mask.astype(np.float32) for mask in named.values()]
         grid = patches.shape[1], patches.shape[0]
         cover = np.stack([cv2.resize(m, grid, interpolation=cv2.INTER_AREA).ravel() for m in masks])
         most = cover.max(axis=0)
@@ -64,10 +101,9 @@ def _labelled_cut_outs(scenes: int, seed: int) -> tuple[torch.Tensor, list[str]]
     encoder, rng = PatchEncoder(), np.random.default_rng(seed)
     features, labels = [], []
     for index in track(range(scenes), "Labelling cut-outs", console=console):
-        world = training_world(index, seed, crowded=True)
+        world = gallery_world(index, seed + 1, crowded=index % 3 > 0)
         scene = world.capture()[0]
-        bodies = world.renderer.body_ids(world.data, scene.camera)
-        masks = {p.name: bodies == world.model.body(p.name).id for p in world.layout.placements}
+        masks = _masks(world, scene.camera)
         examples = [item for item in _examples(masks, scene.rgb, rng) if item[1].sum() > _SPECK]
         picture = _sometimes_compressed(scene.rgb, rng)
         features.append(encoder.cut_outs(picture, [_ragged(m, rng) for _, m in examples]).numpy())
@@ -85,7 +121,7 @@ def _examples(
             continue
         row, column = rng.choice(np.argwhere(mask))
         face = mask & (cv2.absdiff(rgb, np.full_like(rgb, rgb[row, column])).max(axis=2) < 25)
-        if not PROPS[name].loose:
+        if name not in _SMALL:
             if rng.random() < 0.4:
                 yield (
                     BACKGROUND,
@@ -122,7 +158,7 @@ def _sharpen(
     optimiser = torch.optim.Adam(weights.values(), lr=2e-3)
     generator = torch.Generator().manual_seed(0)
     rarity = torch.bincount(labels)[labels] ** -0.7
-    for _ in range(1500):
+    for _ in range(2500):
         known = Prototypes({n: torch.nn.functional.normalize(w, dim=1) for n, w in weights.items()})
         batch = torch.multinomial(rarity, 512, replacement=True, generator=generator)
         optimiser.zero_grad()

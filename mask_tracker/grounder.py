@@ -7,14 +7,14 @@ from typing import Literal, Protocol
 from pydantic import Field
 
 from leap_core.arrays import Mask
-from leap_core.chat import Chat, LocalChat, ServerChat
+from leap_core.chat import Chat, open_chat
 from leap_core.failures import InputError
 from leap_core.files import Strict
 from leap_core.values import Frame
 from mask_tracker import shapes
 from mask_tracker.gallery import SHIPPED_GALLERY
 from mask_tracker.gallery_finder import GalleryFinder
-from mask_tracker.names import Name, not_found, share_of_colour, split_beside
+from mask_tracker.names import NEAR, UPON, Name, not_found, share_of_colour, split_beside
 from mask_tracker.qwen import Family, find_boxes
 from mask_tracker.segmenter import Box, Segmenter
 from mask_tracker.tracker import Sighting
@@ -70,8 +70,7 @@ class Grounder:
         url, model, timeout = settings.finder_url, settings.finder_model, settings.finder_timeout
         if not model:
             raise InputError(f"the finder {settings.finder} needs a finder_model")
-        chat = ServerChat(url, model, timeout) if url else LocalChat(model, timeout)
-        self._finder = _QwenFinder(chat, settings.finder, self._segmenter)
+        self._finder = _QwenFinder(open_chat(model, url, timeout), settings.finder, self._segmenter)
 
     def find(
         self, names: Sequence[str], frame: Frame, chosen: Mapping[str, Box] | None = None
@@ -107,9 +106,16 @@ def _choose(text: str, name: Name, masks: list[Mask], frame: Frame) -> Sighting:
     mask = found[0]
     if name.half:
         mask = shapes.half(mask, shapes.direction(name.half, frame), frame)
-    if not name.beside:
+    if name.beside == UPON:
+        mask = shapes.lying_on(mask, frame)
+        if mask.sum() < shapes.MIN_POINTS:
+            raise not_found(text, "the scene camera sees nothing there")
+    if name.beside in ("", UPON):
         return Sighting(text, frame.points(mask), frame.rgb[mask])
-    spot = shapes.free_spot(frame.points(mask), shapes.direction(name.beside, frame), frame)
+    if name.beside == NEAR:
+        spot = shapes.nearest_free_spot(mask, frame)
+    else:
+        spot = shapes.free_spot(frame.points(mask), shapes.direction(name.beside, frame), frame)
     if spot is None:
         raise not_found(text, "the camera sees no free, level spot there")
     return Sighting(text, spot, None)

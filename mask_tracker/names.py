@@ -11,6 +11,8 @@ from leap_core.arrays import Rgb
 from leap_core.failures import FailureCode, TaskError
 
 SIDES = ("left", "right", "front", "back")  # as the scene camera sees them
+NEAR = "near"  # the meant spot is on any side of the thing
+UPON = "upon"  # what is meant lies on the thing
 _SYNONYMS = {
     "mug": "cup",
     "block": "cube",
@@ -20,6 +22,8 @@ _SYNONYMS = {
     "organiser": "caddy",
     "cupboard": "cabinet",
     "pen": "marker",
+    "dial": "knob",
+    "pitcher": "jug",
     "upper": "top",
     "lower": "bottom",
     "leftmost": "left",
@@ -53,11 +57,14 @@ class Name:
     colour: str = ""
     which: str = ""  # the side on which the wanted one stands among its like
     half: str = ""  # the side of the thing that is meant
-    beside: str = ""  # the side of the thing on which the meant free spot lies
+    beside: str = ""  # the side on which the meant free spot lies, or `NEAR` or `UPON`
 
 
 def split_beside(text: str) -> tuple[str, str]:
     """The side and the thing of a spot such as "right of the plate"; else "" and the text."""
+    for relation, words in ((NEAR, "next to|beside|near"), (UPON, "(?:thing|object) on")):
+        if match := re.match(rf"(?:the )?(?:{words}) (.*)", text.casefold()):
+            return relation, match[1]
     match = re.match(rf"(?:the )?(?:({'|'.join(SIDES)}) of|behind) (.*)", text.casefold())
     return (match[1] or "back", match[2]) if match else ("", text)
 
@@ -65,7 +72,8 @@ def split_beside(text: str) -> tuple[str, str]:
 def is_relative(text: str) -> bool:
     """Whether the name picks a thing by where it stands, so that a move changes its meaning."""
     words = {_SYNONYMS.get(word, word) for word in re.findall(r"\w+", text.casefold())}
-    return not words.isdisjoint((*SIDES, "behind")) and words.isdisjoint({*_PARTS, _DIVIDED})
+    by_side = not words.isdisjoint(SIDES) and words.isdisjoint({*_PARTS, _DIVIDED})
+    return by_side or bool(split_beside(text)[0])
 
 
 def read_name(text: str, known: Collection[str]) -> Name:
@@ -82,6 +90,8 @@ def read_name(text: str, known: Collection[str]) -> Name:
     rest = set(words) - {"of"}
     if "drawer" in rest:
         rest.discard("cabinet")
+    if "lid" in rest:
+        rest.discard("box")
     label = max((item for item in known if set(item.split()) <= rest), key=len, default="")
     labels = (label,) if label else tuple(item for item in known if item.split()[-1] in rest)
     if not labels:

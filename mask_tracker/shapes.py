@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 from scipy import ndimage
+from scipy.spatial import Delaunay
 
 from leap_core import regions
 from leap_core.arrays import Floats, Mask, Points
@@ -13,6 +14,10 @@ _GAP = 0.012  # m of empty space that separates a thing from what its mask leake
 _FLATNESS = 0.0035  # m above its support at which a thing begins
 _BESIDE = 0.08  # m from a thing's edge to the middle of a spot beside it
 _SPOT_RADIUS = 0.06  # m
+_CELL = 0.01  # m, of a map of the table
+_ROOMY = 0.08  # m to the nearest obstacle; more is no better
+_RAISED = 0.008  # m above a surface at which something stands on it
+_TALL = 0.12  # m; what is higher above a surface than this is the arm
 
 
 def solid(mask: Mask, frame: Frame) -> Mask:
@@ -68,3 +73,70 @@ def free_spot(points: Points, towards: Floats, frame: Frame) -> Points | None:
     if len(heights) < MIN_POINTS or np.ptp(np.percentile(heights, (1, 99))) > 0.01:
         return None
     return regions.disc(np.append(spot, np.median(heights)))
+
+
+def nearest_free_spot(mask: Mask, frame: Frame) -> Points | None:
+    """A virtual region near a thing, on what it stands on, and towards the middle of the view."""
+    level, everything = _support_height(mask, frame), frame.points(np.ones_like(mask))
+    middle = regions.centre(frame.points(mask))[:2]
+    spots, room = _room(everything, level, middle, reach=0.4)
+    rows, columns = frame.rgb.shape[:2]
+    eye, ahead = frame.camera.pose[:3, 3], frame.camera.unproject(columns / 2, rows / 2, 1.0)
+    view = (eye + (ahead - eye) * (level - eye[2]) / (ahead - eye)[2])[:2]
+    cost = np.linalg.norm(spots - middle, axis=-1) + 0.5 * np.linalg.norm(spots - view, axis=-1)
+    cost = np.where(room >= _SPOT_RADIUS, cost - 6 * np.minimum(room, _ROOMY), np.inf)
+    best = np.unravel_index(cost.argmin(), cost.shape)
+    return regions.disc(np.append(spots[best], level)) if np.isfinite(cost[best]) else None
+
+
+def lying_on(mask: Mask, frame: Frame) -> Mask:
+    """The pixels of the largest thing that stands on a flat one."""
+    surface, seen = frame.points(mask), np.zeros_like(mask)
+    if frame.depth is None:
+        return seen
+    seen = frame.depth > 0
+    points = frame.points(seen)
+    heights = points[:, 2] - _floor_of(surface)
+    near = (heights > _RAISED) & (heights < _TALL)
+    near[near] = Delaunay(surface[:, :2]).find_simplex(points[near, :2]) >= 0
+    seen[seen] = near
+    pieces, count = ndimage.label(ndimage.binary_opening(seen, np.ones((3, 3))))
+    return np.asarray(
+        pieces == 1 + np.bincount(pieces[pieces > 0] - 1, minlength=count + 1).argmax()
+    )
+
+
+def landing(target: Points, frame: Frame) -> Points | None:
+    """Where to put something on a target whose middle is taken. None: in the middle, as usual."""
+    everything = frame.points(np.ones(frame.rgb.shape[:2], dtype=bool))
+    level, middle = _floor_of(target), regions.centre(target)[:2]
+    offsets, heights = everything[:, :2] - middle, everything[:, 2] - level
+    standing = (heights > _RAISED) & (heights < _TALL / 2)
+    if np.sum(np.linalg.norm(offsets[standing], axis=1) < 0.035) < MIN_POINTS:
+        return None
+    spots, room = _room(everything, level, middle, reach=0.2)
+    room[Delaunay(target[:, :2]).find_simplex(spots) < 0] = 0
+    best = np.unravel_index(ndimage.gaussian_filter(room, 1).argmax(), room.shape)
+    return regions.disc(np.append(spots[best], level)) if room[best] > 0.025 else None
+
+
+def _floor_of(points: Points) -> float:
+    """The height at which most of a thing's surface lies."""
+    counts, edges = np.histogram(points[:, 2], max(1, round(np.ptp(points[:, 2]) / 0.004)))
+    return float(
+        np.median(points[np.abs(points[:, 2] - edges[counts.argmax()] - 0.002) < 0.005, 2])
+    )
+
+
+def _room(points: Points, level: float, middle: Floats, reach: float) -> tuple[Floats, Floats]:
+    """A grid of spots, and how far each is from anything but `level` surface that is in view."""
+    size = round(2 * reach / _CELL)
+    edges = [_CELL * (round((centre - reach) / _CELL) + np.arange(size + 1)) for centre in middle]
+    heights = points[:, 2] - level
+    flat, raised = (
+        np.histogram2d(*points[chosen, :2].T, bins=edges)[0]
+        for chosen in (np.abs(heights) < _RAISED, (heights > _RAISED) & (heights < _TALL))
+    )
+    room = ndimage.distance_transform_edt(np.pad((flat > 0) & (raised < 3), 1))[1:-1, 1:-1]
+    centres = np.meshgrid(*(edge[:-1] + _CELL / 2 for edge in edges), indexing="ij")
+    return np.stack(centres, axis=-1), _CELL * (room - 0.5)

@@ -14,12 +14,12 @@ app = Typer()
 @app.command()
 def demonstrate(
     out: Out,
-    episodes: Annotated[int, Option(min=1)] = 300,
+    episodes: Annotated[int, Option(min=1)] = 350,
     seed: Seed = 0,
     workers: Annotated[int, Option(min=1)] = os.cpu_count() or 1,
     as_json: Json = False,
 ) -> None:
-    """Record the scripted expert on T1 to T6 into a LeRobot data set. Resumes."""
+    """Record the scripted expert on T1 to T6 and P1 to P7 into a LeRobot data set. Resumes."""
     from leap_training.demonstrations import record_demonstrations
 
     record_demonstrations(out, episodes, seed, workers)
@@ -28,7 +28,7 @@ def demonstrate(
 
 @app.command()
 def gallery(
-    out: Out, scenes: Annotated[int, Option(min=1)] = 280, seed: Seed = 7, as_json: Json = False
+    out: Out, scenes: Annotated[int, Option(min=1)] = 300, seed: Seed = 7, as_json: Json = False
 ) -> None:
     """Build the grounder's gallery from pictures of the simulated cell."""
     from leap_training.gallery import build_gallery

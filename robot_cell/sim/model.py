@@ -11,7 +11,8 @@ from leap_core.arrays import Pose
 from leap_core.geometry import look_at
 from robot_cell.kinematics import DEFAULT_TOOL, DH_A, DH_D
 from robot_cell.sim.layout import Layout
-from robot_cell.sim.props import PROPS, add_box
+from robot_cell.sim.props import MARBLES, PROPS, marble
+from robot_cell.sim.solids import add_box
 
 TIMESTEP = 0.004
 CELL_ID = "sim-ur5e-2f85"
@@ -29,12 +30,17 @@ def build_model(layout: Layout, board: tuple[Pose, float, float] | None = None) 
         prop = PROPS[placement.name]
         body = spec.worldbody.add_body(
             name=placement.name,
-            pos=(placement.x, placement.y, 0),
+            pos=(placement.x, placement.y, placement.z),
             quat=(np.cos(placement.yaw / 2), 0, 0, np.sin(placement.yaw / 2)),
         )
         prop.build(body, placement.colour, placement.scale)
         if prop.loose:
             body.add_freejoint()
+        if placement.name == "jug":
+            for name, height in zip(MARBLES, (0.013, 0.028), strict=True):
+                position = placement.x + height / 10, placement.y, height
+                marble(inside := spec.worldbody.add_body(name=name, pos=position))
+                inside.add_freejoint()
     for drawer in layout.drawer_openings:
         spec.add_exclude(bodyname1="cabinet", bodyname2=drawer)
     if board is not None:

@@ -13,8 +13,8 @@ from leap_core.geometry import Camera, make_pose
 from leap_core.values import DEPTH_UNIT
 from robot_cell.sim import raster
 from robot_cell.sim.layout import Layout
-from robot_cell.sim.props import HIDDEN_GROUP
 from robot_cell.sim.raster import Integers
+from robot_cell.sim.solids import HIDDEN_GROUP
 
 Mesh = tuple[Floats, Integers]
 _MESH_DETAIL = 0.005  # m
