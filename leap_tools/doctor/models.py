@@ -32,8 +32,12 @@ def check_models(graph: Mapping[str, NodeSpec], cell_id: str | None) -> list[Che
     grounder = read_settings(graph["mask_tracker"], GrounderSettings)
     rules = rules_path(read_settings(graph["switch_monitor"], MonitorSettings).rules)
     policy = read_settings(graph["vla_executor"], PolicySettings)
-    models = [*(planner.model for planner in planners), grounder.segmenter]
-    adapters = {Path(planner.adapter or SHIPPED_ADAPTER) for planner in planners}
+    models = [*(planner.model for planner in planners if not planner.url), grounder.segmenter]
+    adapters = {
+        Path(planner.adapter or SHIPPED_ADAPTER)
+        for planner in planners
+        if planner.adapter or planner.backend == "small"
+    }
 
     def load_gallery() -> str:
         gallery = Gallery.load(Path(grounder.gallery or SHIPPED_GALLERY))
