@@ -52,6 +52,7 @@ def save_tiny_qwen(folder, family="Qwen3VL"):
             "deepstack_visual_indexes": [0],
             "fullatt_block_indexes": [0],
         },
+        tie_word_embeddings=True,
         **{f"{name}_token_id": tokenizer.convert_tokens_to_ids(t) for name, t in _MEDIA.items()},
     )
     torch.manual_seed(0)

@@ -31,6 +31,7 @@ class Recipe(Strict):
     save_every: int = Field(default=200, ge=1, description="Updates between checkpoints")
     bf16: bool = Field(default=False, description="Where a GPU supports it")
     gradient_checkpointing: bool = False
+    loader_workers: int = Field(default=0, ge=0, description="Processes that feed each GPU")
     rank: int = Field(default=16, ge=1, le=256, description="Of LoRA, whose alpha is twice this")
     dropout: float = Field(default=0, ge=0, lt=1, description="Of LoRA")
     target_modules: str = Field(default="", description="Regex for the layers that LoRA adapts")
@@ -54,10 +55,15 @@ class Family(ABC):
 
     RECIPES: ClassVar[dict[Method, Recipe]]  # the first is the default method
     model: torch.nn.Module
+    processor: Any = None  # saved with each checkpoint, which then loads as a model
 
     def __init__(self, settings: TrainingSettings, method: Method, folder: Path) -> None:
         """The rows' pictures are relative to `folder`."""
         self.settings, self.method, self.folder = settings, method, folder
+
+    @classmethod
+    def learns_from(cls, row: Row) -> bool:
+        return True
 
     def examples(self, rows: Sequence[Row]) -> Sequence[Any]:
         """The units that are shuffled and batched."""

@@ -23,9 +23,12 @@ from leap_training.blueprint.family import Family, Recipe, TrainingSettings
 from leap_training.blueprint.rows import Row, read_rows
 
 # By the `model_type` of a checkpoint's configuration.
-FAMILIES = {"smolvlm": "leap_training.blueprint.smolvlm:SmolVlmFamily"}
+FAMILIES = {
+    "smolvlm": "leap_training.blueprint.smolvlm:SmolVlmFamily",
+    "qwen3_vl": "leap_training.blueprint.qwen:QwenFamily",
+}
 # Where a family is listed here, rows with points train this in place of its language model.
-COUNTERS: dict[str, str] = {}
+COUNTERS = {"smolvlm": "leap_training.blueprint.counter:CounterFamily"}
 MAX_VALIDATION_PICTURES = 500
 
 
@@ -67,22 +70,29 @@ def _fit(
     default = next(iter(kind.RECIPES))
     method = settings.method if settings.method in kind.RECIPES else default
     try:
-        recipe = Recipe(**{**kind.RECIPES[method].model_dump(), **settings.changes})
+        by_epochs = {"updates": 0} if "epochs" in settings.changes else {}
+        recipe = Recipe(**{**kind.RECIPES[method].model_dump(), **by_epochs, **settings.changes})
     except ValidationError as error:
         raise InputError(describe(error)) from error
-    training, validation = split_rows(rows, settings.validation, settings.seed)
+    if not (usable := [row for row in rows if kind.learns_from(row)]):
+        raise InputError(f"{settings.model} learns from blueprints, and the data set has none")
+    if len(usable) < len(rows):
+        console.print(f"Leaving out {len(rows) - len(usable)} rows that are no blueprints")
+    training, validation = split_rows(usable, settings.validation, settings.seed)
     checkpoints = out / "checkpoints" / name
     arguments = _arguments(recipe, settings, checkpoints, bool(validation))
     with arguments.main_process_first(local=False):
         resume = _last_checkpoint(checkpoints, rows, recipe, settings)
     set_seed(settings.seed)
     family = kind(settings, method, folder)
+    examples = family.examples(training)
     trainer = Trainer(
         _with_lora(family.model, recipe, settings) if method == "lora" else family.model,
         arguments,
         data_collator=family.collate,
-        train_dataset=family.examples(training),
+        train_dataset=examples,
         eval_dataset=family.examples(validation) if validation else None,
+        processing_class=family.processor,
         callbacks=[_Progress()],
     )
     trainer.remove_callback(PrinterCallback)
@@ -112,7 +122,6 @@ def _arguments(
     arguments = Arguments(
         output_dir=str(checkpoints),
         learning_rate=recipe.learning_rate,
-        per_device_train_batch_size=recipe.micro_batch,
         per_device_eval_batch_size=recipe.micro_batch,
         num_train_epochs=recipe.epochs,
         max_steps=recipe.updates or -1,
@@ -124,6 +133,7 @@ def _arguments(
         activation_checkpointing=recipe.gradient_checkpointing,
         use_cpu=not gpu,
         dataloader_pin_memory=gpu,
+        dataloader_num_workers=recipe.loader_workers if gpu else 0,
         save_steps=recipe.save_every,
         save_total_limit=settings.keep,
         eval_strategy="steps" if validates else "no",
@@ -137,8 +147,18 @@ def _arguments(
         report_to="none",
         seed=settings.seed,
     )
-    in_one_pass = recipe.micro_batch * arguments.world_size
-    arguments.gradient_accumulation_steps = max(1, round(recipe.batch / in_one_pass))
+    if (
+        arguments.n_gpu > 1
+    ):  # Trainer would fall back on DataParallel, which splits pictures wrongly
+        raise InputError(
+            "use `accelerate launch` for several GPUs, or CUDA_VISIBLE_DEVICES for one"
+        )
+    share = max(1, round(recipe.batch / arguments.world_size))
+    micro_batch = max(size for size in range(1, recipe.micro_batch + 1) if share % size == 0)
+    arguments.per_device_train_batch_size = micro_batch
+    arguments.gradient_accumulation_steps = share // micro_batch
+    if (batch := share * arguments.world_size) != recipe.batch and arguments.process_index == 0:
+        console.print(f"{arguments.world_size} processes make the batch {batch}")
     return arguments
 
 
