@@ -93,7 +93,7 @@ def _direct(shown: Demonstration) -> Iterator[Canonical]:
 def _masked(shown: Demonstration, gallery: str) -> Iterator[Canonical]:
     """As disassembly would give it to training, but with the pauses, and up to the plan's end."""
     plan = plan_picture(shown.instruction, next(shown.pictures([0])))[1]
-    masks = Masker(Settings(gallery=gallery)).track(shown, named_things(plan))
+    masks = Masker(Settings(gallery=gallery)).track(shown, named_things(plan), {})
     if masks.missing:
         raise TaskError(FailureCode.OBJECT_NOT_FOUND, masks.missing)
     ends = cut(shown.motion, masks, plan, Rules(rules_path("")))[0]

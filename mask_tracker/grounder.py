@@ -19,7 +19,7 @@ from mask_tracker.qwen import Family, find_boxes
 from mask_tracker.segmenter import Box, Segmenter
 from mask_tracker.tracker import Sighting
 
-_COLOUR_SHARE = 0.25
+COLOUR_SHARE = 0.25
 
 Matches = tuple[Name, list[Mask]]
 
@@ -79,6 +79,13 @@ class Grounder:
 
         `chosen` holds the clicks and boxes with which the user has settled some of the names.
         """
+        matches = self.match(names, frame, chosen)
+        return [_choose(text, *matches[text], frame) for text in names]
+
+    def match(
+        self, names: Sequence[str], frame: Frame, chosen: Mapping[str, Box] | None = None
+    ) -> dict[str, Matches]:
+        """What each name could mean. This much needs no depth."""
         matches: dict[str, Matches] = {
             text: (Name((text,)), [self._segmenter.from_box(frame.rgb, box)])
             for text, box in (chosen or {}).items()
@@ -86,7 +93,7 @@ class Grounder:
         }
         if sought := [text for text in names if text not in matches]:
             matches.update(zip(sought, self._finder(sought, frame), strict=True))
-        return [_choose(text, *matches[text], frame) for text in names]
+        return matches
 
 
 def _choose(text: str, name: Name, masks: list[Mask], frame: Frame) -> Sighting:
@@ -94,7 +101,7 @@ def _choose(text: str, name: Name, masks: list[Mask], frame: Frame) -> Sighting:
         mask
         for mask in (shapes.solid(mask, frame) for mask in masks)
         if mask.sum() >= shapes.MIN_POINTS
-        and (not name.colour or share_of_colour(frame.rgb[mask], name.colour) > _COLOUR_SHARE)
+        and (not name.colour or share_of_colour(frame.rgb[mask], name.colour) > COLOUR_SHARE)
     ]
     if not found:
         raise not_found(text, "the scene camera does not see one")

@@ -44,7 +44,7 @@ class Search:
         _check(recording)
         self.recording, self.plan = recording, plan
         self._frames = np.flatnonzero(np.diff(slot_of(recording.time), prepend=-np.inf))
-        self._opening, self._closing, self._holding = _gripper(recording)
+        self._opening, self._closing, self._holding = gripper_signals(recording)
 
     def end_of(self, index: int, start: int, rules: Rules) -> int:
         """The frame at which a primitive that began at frame `start` ends, or a `TaskError`."""
@@ -106,7 +106,7 @@ def _check(recording: Recording) -> None:
         raise TaskError(FailureCode.RULE_FAILED, f"The recording cannot be cut: {faults[0]}.")
 
 
-def _gripper(recording: Recording) -> tuple[Floats, Flags, Flags]:
+def gripper_signals(recording: Recording) -> tuple[Floats, Flags, Flags]:
     """Opening, closing and holding. Thin things shut the fingers, so shut ones count as holding."""
     time, opening = recording.time, recording.opening
     closing, holding = (

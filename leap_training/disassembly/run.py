@@ -11,6 +11,7 @@ from leap_core.failures import InputError
 from leap_core.files import atomic_path, read_yaml, write_text
 from leap_core.parallel import run_jobs
 from leap_training.disassembly.episode import Disassembler, Plan
+from leap_training.disassembly.review import write_page
 from leap_training.disassembly.settings import Settings
 from leap_training.readers import open_source
 from leap_training.segments import folder
@@ -43,10 +44,12 @@ class Summary:
 
 def disassemble(source: Path, out: Path, settings: Settings) -> Summary:
     """The source is only read. A second run reuses whatever is still valid of the first."""
+    if not settings.vlm and (settings.vlm_url or settings.finder != "gallery"):
+        raise InputError("--vlm-url and a Qwen --finder need the model's name as --vlm")
     source, out = source.resolve(), out.resolve()
     indices = open_source(source, settings.conventions).indices
     _check_folder(source, out)
-    Rules(rules_path(settings.rules))  # a mistake in them is told before any worker starts
+    rules = Rules(rules_path(settings.rules))
     corrections = read_corrections(out / folder.CORRECTIONS)
     if strays := sorted(corrections.keys() - set(indices)):
         raise InputError(f"{out / folder.CORRECTIONS}: {source} has no episode {strays[0]}")
@@ -57,7 +60,7 @@ def disassemble(source: Path, out: Path, settings: Settings) -> Summary:
 
     indices = indices[: settings.limit]
     outcomes = run_jobs(
-        partial(Disassembler, source, out, settings, sequences),
+        partial(Disassembler, source, out, settings, sequences, rules),
         ((index, corrections.get(index, Correction())) for index in indices),
         min(settings.workers, len(indices)),
         settings.ray,
@@ -74,6 +77,7 @@ def disassemble(source: Path, out: Path, settings: Settings) -> Summary:
         write_library(out / folder.LIBRARY, pairs)
     else:
         (out / folder.LIBRARY).unlink(missing_ok=True)
+    write_page(out, source, corrections)
     return summary
 
 

@@ -2,20 +2,25 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+
 import leap_core.vlm
+from leap_core.chat import open_chat
 from leap_core.failures import InputError, TaskError
 from leap_core.files import Strict, read_yaml, write_text
 from leap_core.primitives import Primitive
-from leap_training.disassembly.settings import Settings
+from leap_training.disassembly.settings import Settings, model_stamp
+from leap_training.disassembly.watching import FRAMES, QUESTION, watch
 from leap_training.readers.demonstration import Demonstration, EpisodeError
 from leap_training.segments.folder import digest
 from primitive_assembler.library import SHIPPED_LIBRARY
 
 Model = Callable[[Demonstration], list[Primitive]]
+_GREY = np.full((480, 640, 3), 128, np.uint8)  # in place of a missing video
 
 
 class _Answer(Strict):
@@ -54,21 +59,30 @@ class Sequencer:
 
     @cached_property
     def _identity(self) -> str:
+        if self._settings.vlm:
+            return digest(model_stamp(self._settings.vlm), QUESTION, FRAMES)
         adapter = Path(leap_core.vlm.__file__).with_name("adapter")
         return digest(SHIPPED_LIBRARY, *sorted(adapter.glob("adapter_*")))
 
     @cached_property
     def _model(self) -> Model:
-        from leap_planner.blueprint import BlueprintPlanner, BlueprintSettings
-        from primitive_assembler.planner import PlannerSettings, PrimitivePlanner
+        settings = self._settings
+        if settings.vlm:
+            return partial(watch, open_chat(settings.vlm, settings.vlm_url, settings.vlm_timeout))
+        return _planners()
 
-        steps, primitives = (
-            BlueprintPlanner(BlueprintSettings()),
-            PrimitivePlanner(PlannerSettings()),
-        )
 
-        def plan(demonstration: Demonstration) -> list[Primitive]:
-            (first,) = demonstration.pictures([0])
-            return primitives.plan(steps.plan(demonstration.instruction, first), first)
+def _planners() -> Model:
+    from leap_core.vlm.backend import open_backend
+    from leap_planner.blueprint import BlueprintPlanner, BlueprintSettings
+    from primitive_assembler.planner import PlannerSettings, PrimitivePlanner
 
-        return plan
+    backend = open_backend(BlueprintSettings())
+    blueprints = BlueprintPlanner(BlueprintSettings(), backend)
+    primitives = PrimitivePlanner(PlannerSettings(), backend)
+
+    def plan(shown: Demonstration) -> list[Primitive]:
+        (first,) = shown.pictures([0]) if shown.scene else (_GREY,)
+        return primitives.plan(blueprints.plan(shown.instruction, first), first)
+
+    return plan

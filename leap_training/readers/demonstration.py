@@ -13,6 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from leap_core.arrays import Floats, Pose, Rgb
+from leap_core.primitives import Primitive
 from leap_core.values import ArmState, Frame
 
 Flags = NDArray[np.bool_]
@@ -25,12 +26,24 @@ class EpisodeError(Exception):
     """One episode is of no use. The text says why; the others go on."""
 
 
+def check_length(frames: int) -> None:
+    if not 2 <= frames <= MAX_FRAMES:
+        raise EpisodeError(f"It has {frames} frames; an episode has 2 to {MAX_FRAMES}.")
+
+
 @contextmanager
 def reading() -> Iterator[None]:
     """Whatever a damaged file makes a library raise becomes the episode's reason."""
     try:
         yield
-    except (OSError, ValueError, LookupError, av.FFmpegError, pa.ArrowException) as error:
+    except (
+        OSError,
+        ValueError,
+        LookupError,
+        TypeError,
+        av.FFmpegError,
+        pa.ArrowException,
+    ) as error:
         raise EpisodeError(f"It cannot be read: {error}") from error
 
 
@@ -52,8 +65,7 @@ class Motion:
     sensed: Flags  # which of SENSES were recorded; the others are inferred, or zero
 
     def __post_init__(self) -> None:
-        if not 2 <= len(self) <= MAX_FRAMES:
-            raise EpisodeError(f"It has {len(self)} frames; an episode has 2 to {MAX_FRAMES}.")
+        check_length(len(self))
         if broken := [name for name, values in vars(self).items() if not np.isfinite(values).all()]:
             raise EpisodeError(f"Its {broken[0]} values are not all finite numbers.")
         if (np.diff(self.time) < 0).any():
@@ -98,6 +110,9 @@ class Demonstration:
     frames: Callable[[], Iterator[tuple[Frame, Frame]]] | None = None
     footage: str = ""  # changes when the pictures do
     no_video: str = "The source has no video."
+    name: str = ""  # where the source has more to call it by than a number
+    plan: tuple[Primitive, ...] = ()  # if the source knows it
+    flaw: str = ""  # why the source itself speaks against it
 
     @cached_property
     def fingerprint(self) -> str:
@@ -107,6 +122,12 @@ class Demonstration:
         for values in (self.motion.stamp, self.motion.tool[:, :3, 3], self.motion.opening):
             digest.update(np.rint(1e4 * values).astype(np.int64).tobytes())
         return digest.hexdigest()[:16]
+
+    def observations(self) -> Iterator[tuple[ArmState, Frame, Frame]]:
+        with reading():
+            arms = map(self.motion.arm, range(len(self.motion)))
+            for arm, pair in zip(arms, self.frames() if self.frames else (), strict=True):
+                yield arm, *pair
 
     def pictures(self, frames: Sequence[int], *, wrist: bool = False) -> Iterator[Rgb]:
         video = self.wrist if wrist else self.scene

@@ -40,18 +40,35 @@ def parse_sequence(written: object) -> tuple[Primitive, ...]:
 Plan = Annotated[tuple[Primitive, ...], BeforeValidator(parse_sequence)]
 
 
+_Share = Annotated[float, Field(ge=0, le=1)]
+Shares = tuple[_Share, _Share, _Share, _Share]  # of the picture: left, top, right and bottom
+
+
 class Correction(Strict):
+    frames: int | None = None  # the episode's length, in case its number comes to mean another
     instruction: str = ""
     sequence: Plan = ()
     ends: tuple[NonNegativeInt, ...] = ()
     discard: str | bool = False  # the reason, or just true
+    boxes: dict[str, Shares] = Field(default_factory=dict)  # around things in the first picture
+
+    def fits(self, plan: tuple[Primitive, ...], length: int) -> bool:
+        """Whether its ends are those of such an episode."""
+        ours = self.frames in (None, length)
+        return ours and len(self.ends) == len(plan) > 0 and self.ends[-1] < length
+
+    def written(self) -> dict[str, object]:
+        sequence = {"sequence": " ".join(map(str, self.sequence))} if self.sequence else {}
+        return self.model_dump(exclude_defaults=True) | sequence
 
     @model_validator(mode="after")
-    def _check_ends(self) -> "Correction":
+    def _check(self) -> "Correction":
         if any(end <= before for before, end in zip((0, *self.ends), self.ends, strict=False)):
             raise ValueError("ends are frame numbers above 0, in rising order")
         if self.ends and self.sequence and len(self.ends) != len(self.sequence):
             raise ValueError(f"{len(self.sequence)} primitives need as many ends")
+        if any(box[0] > box[2] or box[1] > box[3] for box in self.boxes.values()):
+            raise ValueError("a box is left, top, right and bottom, in that order")
         return self
 
 

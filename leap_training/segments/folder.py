@@ -17,7 +17,7 @@ from leap_core.primitives import Primitive
 from leap_training.readers.conventions import Conventions
 
 OUTCOMES, ORIGIN, LIBRARY = "outcomes.jsonl", "source.json", "library.yaml"
-SEQUENCES, CORRECTIONS = "sequences.yaml", "corrections.yaml"
+SEQUENCES, CORRECTIONS, REVIEW = "sequences.yaml", "corrections.yaml", "review.html"
 PLAN, MOTION, MASKS = "plan.json", "motion.npz", "masks.npz"
 MaskKind = Literal["depth", "video", "none"]
 Arrays = dict[str, NDArray[Any]]
@@ -36,10 +36,12 @@ class Outcome(Strict):
 
     version: Literal[2] = 2
     episode: int
+    name: str = ""  # in the source, where it has one
     instruction: str = ""
     cell_id: str = ""
     fps: float = 0.0
     length: int = 0
+    cameras: tuple[Literal["scene", "wrist"], ...] = ()
     primitives: tuple[Primitive, ...] = ()
     sequenced_by: str = ""
     ends: tuple[int, ...] = ()  # fewer than the primitives, if the rules did not get through
@@ -48,6 +50,7 @@ class Outcome(Strict):
     masks: MaskKind = "none"
     no_masks: str = ""  # the reason, if there are none
     discarded: str = ""  # the reason, if it was
+    preview: str = ""  # the review page's video, in the episode's folder
     fingerprint: str = ""  # of the episode in the source
     masks_key: str = ""  # of all that went into the masks
     rules_digest: str = ""
@@ -82,9 +85,9 @@ def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
         np.savez_compressed(scratch, **arrays)
 
 
-def load_arrays(path: Path, without: tuple[str, ...] = ()) -> Arrays:
+def load_arrays(path: Path, only: tuple[str, ...] | None = None) -> Arrays:
     try:
         with path.open("rb") as stream, np.load(stream, allow_pickle=False) as file:
-            return {name: file[name] for name in file if name not in without}
+            return {name: file[name] for name in file if only is None or name in only}
     except (OSError, ValueError, EOFError, BadZipFile, ZlibError) as error:
         raise InputError(f"{path} cannot be read, so disassemble again: {error}") from error

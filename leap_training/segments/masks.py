@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 from leap_core.values import Patch, Track
 from leap_training.segments.folder import Arrays, MaskKind, digest, load_arrays, save_arrays
 
-_PATCHES = ("boxes", "bits")
+_BUT_PATCHES = ("key", "missing", "names", "points", "scores")
 
 
 class Masks:
     """Arrays run over frames, then names; a patch's also over the scene and the wrist camera."""
 
-    def __init__(self, arrays: Arrays) -> None:
+    def __init__(self, arrays: Arrays, *, fresh: bool = True) -> None:
+        self.fresh = fresh  # made in this run
         self._arrays = arrays
         self.key = str(arrays["key"])  # of all that went into them, but for the names
         self.missing = str(arrays["missing"])  # the reason, if they are
@@ -46,7 +47,7 @@ class Masks:
 
     @classmethod
     def load(cls, path: Path, *, patches: bool = True) -> "Masks":
-        return cls(load_arrays(path, () if patches else _PATCHES))
+        return cls(load_arrays(path, None if patches else _BUT_PATCHES), fresh=False)
 
     def save(self, path: Path) -> None:
         save_arrays(path, self._arrays)

@@ -37,6 +37,7 @@ from leap_training.segments.folder import (
     load_arrays,
     read_outcomes,
 )
+from leap_training.segments.idle import active_frames
 from leap_training.segments.masks import Masks
 from primitive_assembler.recording import Recording
 
@@ -78,11 +79,10 @@ def samples(folder: Path, outcome: Outcome, *, pictures: bool = False) -> Iterat
 def replay(
     outcome: Outcome, motion: Motion, masks: Masks, filmed: Demonstration | None = None
 ) -> Iterator[Sample]:
-    active = np.ones(len(motion), bool)
-    for start, stop in outcome.idle:
-        active[start:stop] = False
-    pictures = _pictures(filmed, np.flatnonzero(active).tolist()) if filmed else repeat(None)
+    active = active_frames(len(motion), outcome.idle).tolist()
+    pictures = _pictures(filmed, active) if filmed else repeat(None)
     switches, running = outcome.ends[: len(outcome.primitives) - 1], -1
+    wanted = set(active)
     following = [*(primitive.kind for primitive in outcome.primitives[1:]), None]
     for frame in range(len(motion)):
         step, arm = bisect_right(switches, frame), motion.arm(frame)
@@ -93,7 +93,7 @@ def replay(
             progress, running = Progress(arm, points), step
         else:
             progress.update(arm, points)
-        if active[frame]:
+        if frame in wanted:
             target = masks.track(frame, primitive.target) if primitive.target else None
             seen = Canonical(
                 primitive.kind,
@@ -118,9 +118,9 @@ def recordings(folder: Path) -> Iterator[tuple[Outcome, Recording]]:
     for outcome in read_outcomes(folder):
         fix = corrections.get(outcome.episode, Correction())
         plan = fix.sequence or outcome.primitives
-        if not plan or not outcome.masks_key or fix.discard:
+        if not plan or not outcome.length or fix.discard:
             continue
-        usable = len(fix.ends) == len(plan) and fix.ends[-1] < outcome.length
+        usable = fix.fits(plan, outcome.length)
         changes = {"primitives": plan, "corrected": usable}
         if usable:
             changes |= {"ends": fix.ends, "discarded": ""}
@@ -145,8 +145,11 @@ def recording_of(motion: Motion, masks: Masks) -> Recording:
 
 def _load(folder: Path, outcome: Outcome, *, patches: bool) -> tuple[Motion, Masks]:
     place = episode_folder(folder, outcome.episode)
-    arrays, masks = load_arrays(place / MOTION), Masks.load(place / MASKS, patches=patches)
-    if str(arrays.pop("fingerprint")) != outcome.fingerprint or masks.stamp != outcome.masks_key:
+    arrays, masks = load_arrays(place / MOTION), Masks.none("", [], "There are none.")
+    if outcome.masks != "none":
+        masks = Masks.load(place / MASKS, patches=patches)
+    stale = outcome.masks != "none" and masks.stamp != outcome.masks_key
+    if str(arrays.pop("fingerprint")) != outcome.fingerprint or stale:
         raise InputError(f"{place} is from a run that did not finish, so disassemble again")
     return Motion(**arrays), masks
 

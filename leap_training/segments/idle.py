@@ -1,6 +1,9 @@
 """Finds the frames in which nothing happens. Trained on, they would teach a policy to freeze."""
 
+from collections.abc import Sequence
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy import ndimage
 
 from leap_core.arrays import Floats, Pose
@@ -11,6 +14,7 @@ _SHIFT = 0.005  # m, over a whole pause
 _TURN = 0.035  # rad
 _OPENING = 0.002  # m
 _FORCE = 4.0  # N
+_CREEP = 2  # times the above
 _TREMOR = 0.1  # s over which poses are averaged
 
 
@@ -35,8 +39,20 @@ def idle_stretches(motion: Motion, fps: float) -> tuple[tuple[int, int], ...]:
     pause_begins = ((highest - lowest) < 1).all(axis=1)[: len(motion) + span]
     idle = np.convolve(pause_begins, np.ones(span))[span : span + len(motion)] > 0
     idle[-1] = idle[-2]
+    rested = signals[0]
+    for frame in np.flatnonzero(idle):
+        # A creep is no pause: it keeps a frame now and then, and so leaves no jump.
+        rested = rested if frame == 0 or idle[frame - 1] else signals[frame]
+        idle[frame] = np.abs(signals[frame] - rested).max() < _CREEP
     edges = np.flatnonzero(np.diff(idle, prepend=False, append=False))
     return tuple((start, stop) for start, stop in edges.reshape(-1, 2).tolist())
+
+
+def active_frames(length: int, idle: Sequence[tuple[int, int]]) -> NDArray[np.intp]:
+    active = np.ones(length, bool)
+    for start, stop in idle:
+        active[start:stop] = False
+    return np.flatnonzero(active)
 
 
 def _scaled(poses: Pose, smoothing: int) -> Floats:
