@@ -13,7 +13,7 @@ from leap_core.values import Frame
 from mask_tracker.grounder import Grounder, GrounderSettings
 from robot_cell.sim import truth
 from robot_cell.sim.props import DISTRACTORS, PROPS
-from robot_cell.sim.tasks import load_tasks
+from robot_cell.sim.tasks import CLOSED, load_tasks
 from robot_cell.sim.world import World
 
 _SCENES = 44
@@ -22,13 +22,14 @@ _RIGHT_WITHIN = {"loose": 0.015, "place": 0.03}  # m between the found and the t
 
 
 def measure() -> dict[str, Any]:
-    grounder, tasks = Grounder(GrounderSettings()), list(load_tasks().values())
+    grounder = Grounder(GrounderSettings())
+    tasks = [task for name, task in load_tasks().items() if name.startswith("T")]
     right, refused, seconds = [], [], []
     for index in track(range(_SCENES), "Grounding", console=console):
         task = tasks[index % len(tasks)].model_copy(update={"crowded": True})
         world = World(task, _FIRST_SEED + index)
         scene = world.capture()[0]
-        own = [name for goal in task.goals for name in goal if name != "closed"]
+        own = [name for goal in task.goals for name in goal if name != CLOSED]
         started = time.perf_counter()
         _finds(grounder, list(dict.fromkeys(own)), scene)
         seconds.append(time.perf_counter() - started)

@@ -17,10 +17,10 @@ import torch
 from leap_core.arrays import Mask
 from leap_core.commands import console
 from leap_core.failures import FailureCode, InputError, TaskError
-from leap_core.values import ArmState, Chunk, Frame
+from leap_core.values import ArmState, Frame
 from leap_tools.track import DEFAULT_SIZE
 from leap_tools.track_files import MaskFile, picture_files, read_frames
-from leap_training.expert import PERIOD, Expert
+from leap_training.expert import PERIOD, Expert, perform
 from mask_tracker.grounder import Grounder, GrounderSettings
 from mask_tracker.heavy.interface import HeavyTracker
 from mask_tracker.keyframes import Keyframes, TrackerSettings, load_tracker
@@ -93,15 +93,12 @@ def record(task: str, grounder: Grounder) -> Episode:
         raise TaskError(FailureCode.OBJECT_NOT_FOUND, f"no scene of {task} could be grounded")
     console.print(f"Simulating {episode.name}")
     cell = SimulatedCell(world, Limits())
-    cell.controller.allow(task)
-    for tick, (waypoint, closing) in enumerate(Expert(cell).actions()):
+    for tick, action in enumerate(Expert(cell).actions()):
         now = tick * PERIOD
         arm, pictures = cell.state(now), world.capture(now)
         masks = [[truth.mask_of(world, name, p.camera) for name in names] for p in pictures]
         episode.moments.append(Moment(arm, *pictures, np.array(masks)))
-        start, gripper = arm.trajectory_time + PERIOD, np.array([closing])
-        cell.controller.submit(Chunk(task, 0, now, start, PERIOD, waypoint[None], gripper), now)
-        cell.advance(PERIOD)
+        perform(cell, action, now)
     return episode
 
 

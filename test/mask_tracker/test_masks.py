@@ -5,8 +5,7 @@ import pytest
 
 from leap_core import regions
 from leap_core.failures import TaskError
-from leap_core.values import Chunk
-from leap_training.expert import PERIOD, Expert
+from leap_training.expert import PERIOD, Expert, perform
 from mask_tracker.gallery import SHIPPED_GALLERY, Gallery
 from mask_tracker.grounder import Grounder, GrounderSettings
 from mask_tracker.segmenter import Box
@@ -39,6 +38,13 @@ def test_names_colours_and_parts_are_found(grounder):
         assert distance(sighting.points, position) < 0.02, sighting.name
 
 
+def test_what_lies_on_a_plate_is_found_with_a_free_spot_for_it(grounder):
+    world = World(find_task("B2"), 0)
+    cover, spot = grounder.find(["thing on the plate", "next to the plate"], world.capture()[0])
+    assert distance(cover.points, truth.centre_of(world, "sponge")) < 0.015
+    assert 0.13 < distance(spot.points, truth.centre_of(world, "plate")) < 0.35
+
+
 @pytest.mark.parametrize(("name", "words"), [("cup", "say which"), ("purple cup", "does not see")])
 def test_an_ambiguous_or_absent_thing_is_refused(grounder, name, words):
     with pytest.raises(TaskError, match=words):
@@ -48,21 +54,16 @@ def test_an_ambiguous_or_absent_thing_is_refused(grounder, name, words):
 def test_masks_follow_a_carried_cup_and_a_pushed_drawer(grounder):
     world = World(find_task("T10"), 0)
     cell = SimulatedCell(world, Limits())
-    cell.controller.allow("a")
     tracker = Tracker(grounder.find(["cup", "top drawer"], world.capture()[0]), cell.state(0))
     opening, start, overlaps = truth.opening_of(world, "top drawer"), tracker.tracks(0)[1], []
-    for waypoint, closing in Expert(cell).actions():
+    for action in Expert(cell).actions():
         arm, pictures = cell.state(0), world.capture()
         tracker.update(pictures[0], arm)
         cup, drawer = tracker.tracks(0, pictures)
         assert distance(cup.points, truth.centre_of(world, "cup")) < 0.015
         real, ours = truth.mask_of(world, "cup", pictures[0].camera), cup.scene.full(480, 640)
         overlaps.append((real & ours).sum() / max((real | ours).sum(), 1))
-        time = arm.trajectory_time + PERIOD
-        cell.controller.submit(
-            Chunk("a", 0, 0, time, PERIOD, waypoint[None], np.array([closing])), 0
-        )
-        cell.advance(PERIOD)
+        perform(cell, action)
     assert np.mean(overlaps) > 0.6
     assert distance(drawer.points, regions.centre(start.points)) == pytest.approx(opening, abs=0.02)
     world.data.qpos[world.model.joint(world.model.body("cup").jntadr[0]).qposadr[0] + 1] -= 0.8

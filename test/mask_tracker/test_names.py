@@ -22,6 +22,8 @@ KNOWN = ["cup", "cube", "plate", "caddy", "cabinet", "top drawer", "bottom drawe
         ("left compartment of the caddy", Name(("caddy",), half="left")),
         ("caddy's left compartment", Name(("caddy",), half="left")),
         ("right of the plate", Name(("plate",), beside="right")),
+        ("next to the plate", Name(("plate",), beside="near")),
+        ("thing on the left plate", Name(("plate",), which="left", beside="upon")),
         ("behind the red cube", Name(("cube",), colour="red", beside="back")),
     ],
 )
