@@ -58,16 +58,15 @@ def withdrawn(w):
 
 
 def grasp(w):
-    firm = lasted(gripping(w)) >= SETTLED
     # Only a recording shows what becomes of a grip. Live, `stays` takes it to be kept.
     carried = at_next(not w.holding, w.position) - at(began(w.holding), w.position)
     kept = stays(w.holding, KEPT) or flat(carried) > CARRIED
     if w.next in ("twist", "pull", "rotate"):
         turn = angle(at(began(w.holding), w.orientation), at_next(not w.holding, w.orientation))
         begun = norm(since_grip(w)) > NUDGED or turn_in_grip(w) > BEGUN
-        return firm and (begun or lasted(w.holding) > PATIENCE) and (kept or turn > TURNED)
+        return gripping(w) and (begun or lasted(w.holding) > PATIENCE) and (kept or turn > TURNED)
     taken = since_grip(w).z > RAISED or flat(since_grip(w)) > CARRIED
-    return firm and taken and kept
+    return lasted(gripping(w)) >= SETTLED and taken and kept
 
 
 def above(w, offset):

@@ -124,9 +124,9 @@ def _read(
     lengths = [(kind, len(list(run))) for kind, run in groupby(phases)]
     starts = np.cumsum([0] + [length for _, length in lengths])
     plan, ends, goal, outlines = [], [], 0, {}
-    for index, (kind, _) in enumerate(lengths):
+    for index, (phase, _) in enumerate(lengths):
         (thing, place), start, stop = goals[goal], starts[index], starts[index + 1]
-        position, rotation, target = positions[goal], rotations[goal], ""
+        position, rotation, kind, target = positions[goal], rotations[goal], phase, ""
         if place in places:
             target = "bowl" if place == EMPTIED else place
             outlines[target] = places[place]

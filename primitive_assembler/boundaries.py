@@ -13,7 +13,8 @@ from leap_core.primitives import Primitive
 from leap_core.values import STROKE
 from primitive_assembler.recording import Flags, Recording
 from primitive_assembler.rule_operators import ago, lasted, latest
-from primitive_assembler.rules import Rules, Run, Signals, plan_signals, slot_of
+from primitive_assembler.rule_run import Run, Signals, plan_signals, slot_of
+from primitive_assembler.rules import Rules
 
 MOST_FRAMES = 12_000  # searched for one primitive's end: two minutes or more
 _FINGERS_MOVE = 0.003  # m

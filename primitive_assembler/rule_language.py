@@ -1,6 +1,6 @@
 """Turns rule code into graphs of `rule_operators`. Python parses the code, but never runs it.
 
-The language has no loops, recursion, containers or objects, so a rule's cost is known when it loads.
+The language has no loops, recursion, containers or objects, so a rule's cost is known at once.
 """
 
 import ast
@@ -143,10 +143,10 @@ class _Compiler:
             case ast.IfExp(test, yes, no):
                 return self._apply(code, "if", *(self._term(x, scope) for x in (test, yes, no)))
             case ast.Compare(
-                left, [ast.In() | ast.NotIn() as symbol], [ast.Tuple([_, *_] as all_)]
-            ):
+                left, [ast.In() | ast.NotIn() as symbol], [ast.Tuple(items) | ast.List(items)]
+            ) if items:
                 subject = self._term(left, scope)
-                terms = [self._apply(code, "==", subject, self._term(x, scope)) for x in all_]
+                terms = [self._apply(code, "==", subject, self._term(x, scope)) for x in items]
                 among = self._join(code, "or", terms)
                 return among if isinstance(symbol, ast.In) else self._apply(code, "not", among)
             case ast.Compare(left, symbols, rights):
@@ -154,7 +154,7 @@ class _Compiler:
                 links = zip(symbols, sides, sides[1:], strict=False)
                 terms = [self._apply(code, SYMBOLS[type(s)], a, b) for s, a, b in links]
                 return self._join(code, "and", terms)
-        _refuse(code, 'a tuple serves only to list choices, as in `w.next in ("lift", "move")`')
+        _refuse(code, 'a list serves only to give choices, as in `w.next in ("lift", "move")`')
 
     def _constant(self, code: ast.expr, value: object) -> Term:
         if isinstance(value, bool | np.bool_):

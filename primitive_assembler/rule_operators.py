@@ -17,6 +17,8 @@ LONGEST_SPAN = 5.0  # s; bounds what `ago` remembers
 Value = Any  # a numpy array or scalar, or a primitive's name
 Memory = dict[str, Value]
 
+_ONES = np.ones(3)
+
 SIGNALS = {
     "time": (NUMBER, "s since the primitive began"),
     "position": (VECTOR, "of the tool, m; z points up"),
@@ -55,6 +57,9 @@ def _soonest(flags: Value) -> Value:
 
 
 def _at(memory: Memory, _: Value, event: Value, values: Value) -> Value:
+    if len(values) == 1:  # live, where numpy's overhead would be most of the cost
+        memory["value"] = values if event[0] else memory.get("value", values)
+        return memory["value"]
     result = np.concatenate([values, memory.get("value", values[:1])])[latest(event)]
     memory["value"] = result[-1:]
     return result
@@ -65,7 +70,9 @@ def _first(memory: Memory, _: Value, values: Value) -> Value:
 
 
 def _began(memory: Memory, _: Value, flags: Value) -> Value:
-    before = np.concatenate([memory.get("flag", [False]), flags[:-1]])
+    before = memory.get("flag", [False])
+    if len(flags) > 1:
+        before = np.concatenate([before, flags[:-1]])
     memory["flag"] = flags[-1:]
     return flags > before
 
@@ -98,16 +105,18 @@ def ago(memory: Memory, time: Value, values: Value, seconds: float) -> Value:
 
 
 def _stays(_: Memory, time: Value, flags: Value, seconds: float) -> Value:
+    if len(flags) == 1:
+        return flags
     end = _soonest(~flags)
     return flags[end] | (time[end] - time > seconds)
 
 
 def _at_next(_: Memory, time: Value, event: Value, values: Value) -> Value:
-    return values[_soonest(event)]
+    return values[_soonest(event)] if len(values) > 1 else values
 
 
 def _dot(first: Value, second: Value) -> Value:
-    return np.einsum("...i,...i", first, second)
+    return (first * second) @ _ONES
 
 
 def _norm(vector: Value) -> Value:

@@ -10,23 +10,22 @@ LONGEST_CODE = 32_000  # characters
 _MOST_PROBLEMS = 10
 _DEEPEST = 60
 
-SYMBOLS: dict[type[ast.AST], str] = {
-    **{ast.Add: "+", ast.Sub: "-", ast.USub: "-", ast.Mult: "*", ast.Div: "/"},
-    **{ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="},
-    **{ast.And: "and", ast.Or: "or", ast.Not: "not", ast.In: "in", ast.NotIn: "not in"},
-}
+SYMBOLS: dict[type[ast.AST], str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
+SYMBOLS |= {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
+SYMBOLS |= {ast.And: "and", ast.Or: "or", ast.Not: "not", ast.In: "in", ast.NotIn: "not in"}
+SYMBOLS |= {ast.USub: "-"}
 _PLAIN = (
-    *(ast.Return, ast.If, ast.IfExp, ast.Constant, ast.Tuple, ast.Load, ast.Store),
-    *(ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.Compare, *SYMBOLS),
+    *(ast.Return, ast.If, ast.IfExp, ast.Constant, ast.Tuple, ast.List, ast.Load, ast.Store),
+    *(ast.arg, ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.Compare, *SYMBOLS),
 )
 _REFUSED = {
     (ast.Import, ast.ImportFrom): "an import",
     (ast.For, ast.While, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp): "a loop",
     (ast.Subscript,): "indexing (use `ago`, `at` or `.z`)",
-    (ast.List, ast.Set, ast.Dict): "a container",
+    (ast.Set, ast.Dict): "a container",
     (ast.Call,): "calling a method, or naming an argument,",
     (ast.Assign, ast.AugAssign, ast.AnnAssign): "any assignment but `name = value`",
-    (ast.FunctionDef, ast.arguments, ast.arg): "a decorator, an annotation or an optional argument",
+    (ast.FunctionDef, ast.arguments): "a decorator or an optional argument",
     (ast.Name, ast.Attribute): "a name that begins with two underscores",
     (ast.Expr,): "an expression whose value is not used",
 }
@@ -81,9 +80,8 @@ def _is_allowed(node: ast.AST) -> bool:
         case ast.Name(id=name) | ast.Attribute(attr=name):
             return not name.startswith("__")
         case (
-            ast.FunctionDef(decorator_list=[], returns=None)
+            ast.FunctionDef(decorator_list=[])
             | ast.arguments(posonlyargs=[], vararg=None, kwonlyargs=[], kwarg=None, defaults=[])
-            | ast.arg(annotation=None)
             | ast.Assign(targets=[ast.Name()])
             | ast.Call(func=ast.Name(), keywords=[])
             | ast.Expr(value=ast.Constant(value=str()))

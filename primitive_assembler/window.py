@@ -9,7 +9,8 @@ from leap_core.arrays import Floats, Points
 from leap_core.primitives import Primitive
 from leap_core.values import ArmState
 from primitive_assembler.recording import Recording
-from primitive_assembler.rules import Rules, Run, plan_signals, slot_of
+from primitive_assembler.rule_run import Run, plan_signals, slot_of
+from primitive_assembler.rules import Rules
 
 
 class Switch:

@@ -29,7 +29,7 @@ recorded demonstrations and switches primitives live, at any frame rate.
 A rule is a Python function of `w`, the signals at one moment, that returns a flag. Use only: \
 NAME = number thresholds in SI units outside functions, helper functions, assignments, if/else, \
 return, + - * /, comparisons, and/or/not, and what is listed below. There are no imports, loops, \
-lists, indexing, methods, annotations or other built-ins. Vectors can be added and subtracted.
+lists, indexing, methods or other built-ins. Vectors can be added and subtracted.
 
 Signals:
 {signals}

@@ -108,7 +108,8 @@ def _merge(code: str, answer: str) -> str:
         text = new.pop(_name_of(item))
         if text != ast.unparse(item):
             lines[item.lineno - 1 : item.end_lineno] = [text]
-    return "\n\n\n".join(filter(None, ["\n".join(lines).strip(), *new.values()])) + "\n"
+    merged = "\n\n\n".join(filter(None, ["\n".join(lines).strip(), *new.values()]))
+    return re.sub(r"(?m)^(\w+ = .*)\n\n\n(?=\w+ = )", r"\1\n", merged) + "\n"
 
 
 def _quoting(problem: str, code: str) -> str:
