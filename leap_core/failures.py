@@ -2,6 +2,8 @@
 
 from enum import IntEnum
 
+from leap_core.primitives import Primitive
+
 
 class FailureCode(IntEnum):
     """Mirrors the constants of ``msg/Failure.msg``."""
@@ -23,6 +25,10 @@ class FailureCode(IntEnum):
     STOPPED = 14
     NOT_ACCEPTED = 15
     INTERNAL = 16
+    OUTCOME_FAILED = 17
+    SCENE_CHANGED = 18
+    STALLED = 19
+    IRREVERSIBLE = 20
 
 
 class TaskError(Exception):
@@ -35,6 +41,14 @@ class TaskError(Exception):
 
     def __str__(self) -> str:
         return self.text
+
+
+class Undone(TaskError):
+    """The plan has run to its end, but what an earlier primitive achieved is gone."""
+
+    def __init__(self, primitive: Primitive, text: str) -> None:
+        super().__init__(FailureCode.SCENE_CHANGED, text)
+        self.primitive = primitive
 
 
 class InputError(ValueError):

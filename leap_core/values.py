@@ -95,3 +95,6 @@ class Track:
     age: float = 0.0  # s since it was last seen
     scene: Patch = field(default_factory=Patch)
     wrist: Patch = field(default_factory=Patch)
+    seen: Mask | None = None  # which of the points this frame confirms; None if nobody looked
+    held: bool = False
+    stale: bool = False  # its shape has changed, and it is about to be grounded again

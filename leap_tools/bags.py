@@ -20,6 +20,7 @@ RECORDED = (
     *frames.TOPICS,
     topics.PLAN_REQUEST,
     topics.BLUEPRINT,
+    topics.PROPOSAL,
     topics.PLAN,
     topics.RULES_DIGEST,
     topics.MASKS,

@@ -37,6 +37,7 @@ class Outcome:
     blueprint: list[str] = field(default_factory=list)
     primitives: list[Primitive] = field(default_factory=list)
     primitives_done: int = 0
+    retries: list[str] = field(default_factory=list)  # why each earlier attempt ended
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -46,6 +47,7 @@ class Outcome:
             "blueprint": self.blueprint,
             "primitives": [primitive.kind.value for primitive in self.primitives],
             "primitives_done": self.primitives_done,
+            "retries": self.retries,
         }
 
 
@@ -149,7 +151,8 @@ class Client:
         answer = self._result(result, "the arm to stop").result
         plan = [convert.from_primitive(primitive) for primitive in answer.primitives]
         failure = convert.from_failure(answer.failure)
-        return Outcome(failure, list(answer.blueprint), plan, answer.primitives_done)
+        retries = [setback.text for setback in answer.retries]
+        return Outcome(failure, list(answer.blueprint), plan, answer.primitives_done, retries)
 
     def trigger(self, name: str) -> tuple[bool, str]:
         response = self.call(Trigger, name, Trigger.Request())

@@ -23,8 +23,7 @@ def run_demo(
 ) -> dict[str, Any]:
     check_seed(seed)
     # The physics can judge only a task whose goals it has. This picks the scene, never the plan.
-    judged = {task.instruction: name for name, task in load_tasks().items()}
-    scene = scene or judged.get(text or "", "T1")
+    scene = scene or next((n for n, task in load_tasks().items() if task.instruction == text), "T1")
     instruction = find_task(scene).instruction if text is None else text
     out = (out or Path(f"runs/demo-{datetime.now().astimezone():%Y%m%d-%H%M%S}")).resolve()
     if (out / "bag").exists():
@@ -32,7 +31,7 @@ def run_demo(
     overrides = sim_overrides(scene, seed) | {"recorder": {"bag": str(out / "bag")}}
     console.print("Starting the nodes and loading the models (the first run downloads them)")
     with private_graph(describe_graph("sim", models, params, overrides), out / "logs") as client:
-        if judged.get(instruction) == scene:
+        if instruction == find_task(scene).instruction:
             result = judged_run(client, instruction, narrate)
         else:
             result = client.execute(instruction, narrate).summary() | {"achieved": None}

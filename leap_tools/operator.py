@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from leap_core.attempts import task_of
 from leap_core.commands import console
 from leap_core.failures import FailureCode, TaskError
 from leap_core.pictures import write_picture
@@ -29,7 +30,7 @@ def do_task(instruction: str, namespace: str) -> dict[str, Any]:
 
         def show(feedback: Any) -> None:
             if feedback.state.phase == TaskState.AWAITING_ACCEPTANCE:
-                path = Path("runs", feedback.state.task_id, "plan.png").resolve()
+                path = Path("runs", task_of(feedback.state.task_id), "plan.png").resolve()
                 overlay = convert.from_colour(client.next_message(topics.OVERLAY))
                 write_picture(path, overlay)
                 console.print(f"Masks: {path}")

@@ -10,6 +10,7 @@ from rclpy.serialization import deserialize_message
 from rosbags.rosbag2 import WriterError
 from sensor_msgs.msg import Image
 
+from leap_core.attempts import task_of
 from leap_core.files import Strict
 from leap_core.ros import topics
 from leap_core.ros.node import LeapNode, run
@@ -71,10 +72,10 @@ class RecorderNode(LeapNode):
         if state.phase == TaskState.IDLE:
             self._early.pop(topics.PLAN_REQUEST, None)
             self.close()
-        elif state.task_id != self._task_id:
+        elif task_of(state.task_id) != self._task_id:
             self.close()
-            self._task_id = state.task_id
-            self._writer = BagWriter(Path(self._path.replace("{task_id}", state.task_id)))
+            self._task_id = task_of(state.task_id)
+            self._writer = BagWriter(Path(self._path.replace("{task_id}", self._task_id)))
             for topic, data in self._early.items():
                 self._writer.write(topic, time.time_ns(), data)
 

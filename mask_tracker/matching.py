@@ -72,6 +72,16 @@ def comparer(
     )
 
 
+def confirmed(points: Points, frame: Frame, palette: Palette) -> Mask:
+    """Which points the frame shows, at their depth and in one of these colours."""
+    pixels, depths = frame.camera.project(points)
+    size = frame.camera.width, frame.camera.height
+    columns, rows = np.rint(pixels.clip(0, np.subtract(size, 1))).astype(int).T
+    there = np.abs(_depth_of(frame)[rows, columns] - depths) < _DEPTH_TOLERANCE
+    inside = ((pixels >= 0) & (pixels < size)).all(axis=1)
+    return np.asarray(inside & there & among(frame.rgb[rows, columns], palette))
+
+
 def hidden(points: Points, frame: Frame) -> Mask:
     """Which points are behind something, or out of the picture."""
     pixels, depths = frame.camera.project(points)

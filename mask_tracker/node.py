@@ -1,7 +1,8 @@
-"""The mask tracker's node: grounds a plan's names once, then answers every frame."""
+"""The mask tracker's node: grounds a plan's names, then answers every frame."""
 
 import cv2
 
+from leap_core.attempts import task_of
 from leap_core.failures import InputError, TaskError
 from leap_core.overlay import draw_overlay
 from leap_core.primitives import Primitive, named_things
@@ -25,22 +26,23 @@ class MaskTrackerNode(LeapNode):
         super().__init__("mask_tracker")
         cv2.setNumThreads(1)
         self._grounder = Grounder(declare(self, GrounderSettings))
-        self._keyframes = load_keyframes(declare(self, TrackerSettings))
+        self._settings = declare(self, TrackerSettings)
+        self._keyframes = load_keyframes(self._settings)
         warm_up()
         self._state = TaskState()
         self._plan: list[Primitive] = []
         self._task_id = ""  # the plan's
-        self._grounded = False
+        self._grounded = self._over = False
         self._active = -1
         self._things: TaskMasks | None = None
         self._seen: Observation | None = None
-        self._chosen: dict[str, Box] = {}
         self._chosen_for_next: dict[str, Box] = {}
         self._masks = self.publisher(topics.MASKS)
         self._overlays = self.publisher(topics.OVERLAY)
         self.subscribe(topics.TASK_STATE, self._on_state)
         self.subscribe(topics.PLAN, self._on_plan)
         self.subscribe(topics.ACTIVE_PRIMITIVE, self._on_active)
+        self.subscribe(topics.TASK_EVENTS, self._on_event)
         self.create_service(PointAt, topics.POINT_AT, self._point_at)
         observe(self, self._on_observation)
 
@@ -49,7 +51,16 @@ class MaskTrackerNode(LeapNode):
 
     def _on_plan(self, plan: PrimitivePlan) -> None:
         self._plan = [convert.from_primitive(primitive) for primitive in plan.primitives]
-        self._task_id, self._things, self._grounded, self._active = plan.task_id, None, False, -1
+        if task_of(plan.task_id) != task_of(self._task_id):
+            self._things = None
+        self._task_id, self._active = plan.task_id, -1
+        self._grounded = self._over = False
+
+    def _on_event(self, event: TaskEvent) -> None:
+        if self._things and event.task_id == self._task_id:
+            if event.kind == TaskEvent.PRIMITIVE_DONE:
+                self._things.done = event.primitive_index + 1
+            self._over |= event.kind == TaskEvent.FAILED or self._things.done == len(self._plan)
 
     def _on_active(self, active: ActivePrimitive) -> None:
         self._active = active.index if active.task_id == self._task_id else -1
@@ -58,7 +69,8 @@ class MaskTrackerNode(LeapNode):
         self._seen = seen
         tracks: list[Track] = []
         with self.working_on(self._state.task_id):
-            if self._state.task_id == self._task_id and self._state.phase != TaskState.IDLE:
+            ours = task_of(self._state.task_id) == task_of(self._task_id)
+            if ours and self._state.phase != TaskState.IDLE:
                 tracks = self._track(seen)
             if self._overlays.get_subscription_count():
                 named = {track.name: track for track in tracks}
@@ -75,25 +87,38 @@ class MaskTrackerNode(LeapNode):
         )
 
     def _track(self, seen: Observation) -> list[Track]:
-        if self._state.phase == TaskState.GROUNDING and not self._grounded:
+        phase = self._state.phase if self._state.task_id == self._task_id else TaskState.PLANNING
+        if phase == TaskState.GROUNDING and not self._grounded:
             self._grounded = True
-            self._chosen, self._chosen_for_next = self._chosen_for_next, {}
-            self._ground(seen, self._chosen)
+            self._ground(seen)
             self.report(self._task_id, TaskEvent.PLAN_CHECKED, header=seen.header)
-        return self._things.update(seen.scene, seen.wrist, seen.arm) if self._things else []
+        if self._things is None:
+            return []
+        # How many frames pass between two attempts depends on the machine, so they teach nothing.
+        running = seen.arm.task_id == self._task_id and not self._over
+        if running or phase == TaskState.AWAITING_ACCEPTANCE:
+            return self._things.update(seen.scene, seen.wrist, seen.arm)
+        return self._things.tracks(seen.scene, seen.wrist)
 
-    def _ground(self, seen: Observation, chosen: dict[str, Box]) -> None:
-        names = named_things(self._plan)
-        # The user's "cup" settles the plan's "Cup".
-        boxes = {name: chosen[name.casefold()] for name in names if name.casefold() in chosen}
-        if unused := chosen.keys() - {name.casefold() for name in boxes}:
-            raise not_found(
-                min(unused), f"you pointed at it, but the plan names {', '.join(names)}"
-            )
+    def _ground(self, seen: Observation) -> None:
+        if self._things:
+            self._things.resume(self._plan, seen.scene, seen.arm)
+            return
+        chosen, self._chosen_for_next = self._chosen_for_next, {}
+        boxes = {self._in_plan(name): box for name, box in chosen.items()}
+        names, latency = named_things(self._plan), self._settings.lockstep_latency
         self._things = TaskMasks(
-            self._grounder, names, boxes, seen.scene, seen.arm, self._keyframes
+            self._grounder, names, boxes, seen.scene, seen.arm, self._keyframes, latency
         )
-        self._chosen = chosen
+        self._things.follow(self._plan)
+
+    def _in_plan(self, pointed: str) -> str:
+        """The user's "cup" settles the plan's "Cup"."""
+        names = named_things(self._plan)
+        for name in names:
+            if name.casefold() == pointed:
+                return name
+        raise not_found(pointed, f"you pointed at it, but the plan names {', '.join(names)}")
 
     def _point_at(self, request: PointAt.Request, _: PointAt.Response) -> PointAt.Response:
         box, name, seen = Box(*request.box), request.name.strip().casefold(), self._seen
@@ -101,10 +126,10 @@ class MaskTrackerNode(LeapNode):
             return PointAt.Response(message="Point between tasks, or at a plan that is waiting.")
         try:
             box.check(seen.scene.camera.width, seen.scene.camera.height)
-            if self._state.phase == TaskState.IDLE:
+            if self._state.phase == TaskState.IDLE or self._things is None:
                 self._chosen_for_next[name] = box
                 return PointAt.Response(success=True, message="It holds for the next task.")
-            self._ground(seen, self._chosen | {name: box})
+            self._things.correct(self._in_plan(name), box, seen.scene)
         except (InputError, TaskError) as error:
             return PointAt.Response(message=str(error))
         return PointAt.Response(success=True, message="Corrected. Check the overlay.")

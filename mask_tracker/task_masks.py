@@ -1,26 +1,33 @@
-"""One task's masks: grounded once, tracked, and grounded again after a loss."""
+"""One task's masks: grounded once, tracked through every attempt, and found again after a loss."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-
-import numpy as np
-from scipy.spatial import KDTree
+from dataclasses import replace
 
 from leap_core.failures import TaskError
+from leap_core.primitives import Primitive, named_things
 from leap_core.values import LOST_BELOW, ArmState, Frame, Track
+from mask_tracker import finding_again
 from mask_tracker.grounder import Grounder
 from mask_tracker.keyframes import Keyframes
-from mask_tracker.names import is_relative
+from mask_tracker.landing import Landing
+from mask_tracker.names import is_relative, not_found, split_beside
+from mask_tracker.reshaping import Reshaper
 from mask_tracker.segmenter import Box
+from mask_tracker.thing import SURE, Thing
 from mask_tracker.tracker import Sighting, Tracker
 
 _RETRY_PERIOD = 0.3  # s of being lost before each new search
-_MOST_SEARCHES = 6  # for each name in a task
-_SAME_COLOUR = 0.04  # in chromaticity
+_MOST_SEARCHES = 6  # for each name in an attempt
 
 
 class TaskMasks:
+    """A name keeps its thing for the whole task, wherever that goes.
+
+    `done` is the number of the plan's primitives that have ended; the caller keeps it up to date.
+    """
+
     def __init__(
         self,
         grounder: Grounder,
@@ -29,41 +36,96 @@ class TaskMasks:
         scene: Frame,
         arm: ArmState,
         keyframes: Keyframes | None = None,
+        lockstep_latency: float = 0.0,
     ) -> None:
         self._grounder = grounder
-        sightings = grounder.find(names, scene, chosen)
-        self._tracker = Tracker(sightings, arm, keyframes)
-        # "The left cup", or a clicked one, could now be its twin: such a loss ends the task.
-        self._recognisable = {
-            sighting.name: sighting
-            for sighting in sightings
-            if sighting.name not in chosen and not is_relative(sighting.name)
-        }
-        self._sure_at = dict.fromkeys(names, scene.stamp)
+        self._latency = lockstep_latency
+        self._tracker = Tracker([], arm, keyframes)
+        self._recognisable: dict[str, Sighting] = {}
+        self._ground(names, chosen, scene)
+        self.follow([])
+
+    def follow(self, plan: Sequence[Primitive]) -> None:
+        """Keep the shapes up to date for this plan, as its primitives change them."""
+        self._plan, self.done = plan, 0
+        self._reshaper = Reshaper(plan, self._new_shape, self._latency)
+        self._landing = Landing(plan)
+        self._lost_at: dict[str, float] = {}
         self._searches: Counter[str] = Counter()
+        self._tracker.restart_keyframes()
 
-    def update(self, scene: Frame, wrist: Frame, arm: ArmState) -> list[Track]:
+    def resume(self, plan: Sequence[Primitive], scene: Frame, arm: ArmState) -> None:
+        """Look at the scene anew for another attempt. Raises `TaskError` if a thing is gone."""
+        self._tracker.look(scene, arm)
+        things, unfinished = self._tracker.things, named_things(self._plan[self.done :])
+        held, new = next((thing for thing in things.values() if thing.held), None), []
+        for name in named_things(plan):
+            if held and name == f"next to the {held.name}":
+                self._tracker.add([finding_again.spot_for(held, name, scene)], scene.stamp)
+            elif name not in things or (split_beside(name)[0] and name not in unfinished):
+                new.append(name)  # "the thing on the plate" is whatever lies there now
+            elif not things[name].virtual and not things[name].held:
+                self._look_again(name, scene)
+        self._ground(new, {}, scene)
+        self.follow(plan)
+
+    def correct(self, name: str, box: Box, scene: Frame) -> None:
+        self._ground([name], {name: box}, scene)
+
+    def update(self, scene: Frame, wrist: Frame | None, arm: ArmState) -> list[Track]:
         self._tracker.update(scene, arm, wrist)
-        for track in self._tracker.tracks(scene.stamp):
-            if track.confidence >= LOST_BELOW:
-                self._sure_at[track.name] = scene.stamp
-            elif scene.stamp - self._sure_at[track.name] > _RETRY_PERIOD - 1e-3:
-                self._sure_at[track.name] = scene.stamp
-                self._search(track.name, scene)
-        return self._tracker.tracks(scene.stamp, (scene, wrist))
+        things = self._tracker.things
+        self._tracker.add(self._reshaper.update(self.done, things, scene), scene.stamp)
+        for name in named_things(self._plan[self.done :]) if self._plan else things:
+            if things[name].confidence >= LOST_BELOW:
+                self._lost_at.pop(name, None)
+            elif scene.stamp - self._lost_at.setdefault(name, scene.stamp) > _RETRY_PERIOD - 1e-3:
+                self._lost_at[name] = scene.stamp
+                self._searches[name] += 1
+                if self._searches[name] <= _MOST_SEARCHES:
+                    self._search(name, scene)  # if it stays lost, the switch monitor says so
+        self._landing.update(self.done, things, scene)
+        return self.tracks(scene, wrist)
 
-    def _search(self, name: str, scene: Frame) -> None:
-        self._searches[name] += 1
-        if name in self._recognisable and self._searches[name] <= _MOST_SEARCHES:
-            with suppress(TaskError):  # it stays lost, and the switch monitor says so
+    def tracks(self, scene: Frame, wrist: Frame | None) -> list[Track]:
+        """Draws the masks in these frames, and learns nothing from them."""
+        tracks = self._tracker.tracks(scene.stamp, (scene, wrist) if wrist else (scene,))
+        return [
+            replace(track, stale=self._reshaper.is_stale(track.name, scene.stamp))
+            for track in map(self._landing.narrow, tracks)
+        ]
+
+    def _ground(self, names: Sequence[str], chosen: Mapping[str, Box], scene: Frame) -> None:
+        sightings = self._grounder.find(names, scene, chosen)
+        self._tracker.add(sightings, scene.stamp)
+        for sighting in sightings:
+            # "The left cup", or a clicked one, could now be its twin: such a loss ends the task.
+            if sighting.name in chosen or is_relative(sighting.name):
+                self._recognisable.pop(sighting.name, None)
+            else:
+                self._recognisable[sighting.name] = sighting
+
+    def _look_again(self, name: str, scene: Frame) -> None:
+        thing, changed = self._tracker.things[name], self._reshaper.changed
+        if thing.confidence < SURE and self._search(name, scene):
+            return
+        if name in changed or finding_again.has_slid_away(thing, scene):
+            opened = changed.get(name, False) and not finding_again.has_slid_away(thing, scene)
+            if shape := self._new_shape(thing, scene, opened):
+                self._tracker.add([shape], scene.stamp)
+                return
+        if thing.confidence < LOST_BELOW:
+            why = "" if name in self._recognisable else ", and another could be taken for it"
+            raise not_found(name, f"it is no longer where it was{why}")
+
+    def _search(self, name: str, scene: Frame) -> bool:
+        if name in self._recognisable:
+            with suppress(TaskError):
                 (found,) = self._grounder.find([name], scene)
-                if _same_colour(found, self._recognisable[name]):
-                    self._tracker.replace(found, scene.stamp)
-
-
-def _same_colour(found: Sighting, before: Sighting) -> bool:
-    """Colour by colour, not on average: from elsewhere, its faces show in other proportions."""
-    if found.pixels is None or before.pixels is None:
+                same = finding_again.same_colour(found, self._recognisable[name])
+                return same and self._tracker.replace(found, scene.stamp)
         return False
-    new, old = (p / (p.sum(axis=1, keepdims=True) + 1.0) for p in (found.pixels, before.pixels))
-    return bool(np.mean(KDTree(old).query(new)[0] < _SAME_COLOUR) > 0.8)
+
+    def _new_shape(self, thing: Thing, scene: Frame, opened: bool) -> Sighting | None:
+        by_name = thing.name in self._recognisable
+        return finding_again.new_shape(self._grounder, thing, scene, by_name=by_name, opened=opened)

@@ -1,5 +1,6 @@
 """One tracked thing: its remembered surface and colours, and where they are now."""
 
+from copy import copy
 from dataclasses import dataclass
 
 import cv2
@@ -25,6 +26,7 @@ _DIRECTIONS = np.vstack([np.eye(3), -np.eye(3)])
 _FALL = np.array([0, 0, -0.025])  # m
 _ENOUGH_PIXELS = 30
 _GROWTH = 0.08  # m beyond what is known, in one keyframe
+_NOT_THERE = 0.15  # share of contradicted points at which the gripper's word is doubted
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,10 +46,11 @@ class _Moment:
 
 class Thing:
     def __init__(self, sighting: Sighting, stamp: float) -> None:
-        self.name = sighting.name
+        self.name, self.sighting = sighting.name, sighting
         self.virtual = sighting.pixels is None
         self.pose: Pose = np.eye(4)  # from where it was first seen; replaced, never changed
         self.in_hand: Pose | None = None
+        self._resting = self.pose  # where the gripper last took it
         self.confidence = 1.0
         self.seen_at = stamp
         self._prism = Prism.around(sighting.points)
@@ -70,14 +73,48 @@ class Thing:
     def points(self) -> Points:
         return transform(self.pose, self._points)
 
+    @property
+    def surface(self) -> Points:
+        """Every point that was first seen of it."""
+        return transform(self.pose, self.sighting.points)
+
+    @property
+    def swept(self) -> Points:
+        """The room that it has passed through since it was grounded."""
+        return np.linspace(self._points, self.points, 4).reshape(-1, 3)
+
+    @property
+    def resting_points(self) -> Points:
+        return transform(self._resting, self._points)
+
+    @property
+    def held(self) -> bool:
+        return self.in_hand is not None
+
+    def snapshot(self) -> "Thing":
+        """As it is now, for another thread to read."""
+        return copy(self)
+
+    def seen(self, frame: Frame) -> Mask:
+        return matching.confirmed(self.points, frame, self._colours[True])
+
     def patch(self, frame: Frame) -> Patch:
         colours = None if self.virtual else self._colours[frame.depth is not None]
         return draw(self._prism.moved(self.pose), colours, frame)
 
-    def carry(self, pose: Pose, frame: Frame) -> None:
-        """Place it by the gripper's word."""
+    def take(self, tool: Pose) -> None:
+        self.in_hand, self._resting = invert(tool) @ self.pose, self.pose
+
+    def carry(self, pose: Pose, frame: Frame) -> bool:
+        """Place it by the gripper's word, unless the frame shows that it was left behind."""
+        if self._evidence(transform(pose, self._points), frame)[1] > _NOT_THERE:
+            confirmed, contradicted = self._evidence(self.resting_points, frame)
+            if confirmed > _RECOGNISED and contradicted < _HAS_MOVED:
+                self.pose, self.in_hand = self._resting, None
+                return False
         self.pose, self.confidence, self.seen_at = pose, 1.0, frame.stamp
         self._last_sure = _Moment(frame, pose)
+        return True
 
     def relocate(self, frame: Frame, hand_motion: Floats) -> None:
         """Leave it where it is unless the frame contradicts that; then climb to the best fit."""

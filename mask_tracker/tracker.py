@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from leap_core.arrays import Mask, Pose
-from leap_core.geometry import Camera, invert
+from leap_core.geometry import Camera
 from leap_core.values import ArmState, Frame, Track
 from mask_tracker.heavy.interface import View
 from mask_tracker.keyframes import Keyframes
@@ -15,6 +15,7 @@ from mask_tracker.thing import SURE, Sighting, Thing
 __all__ = ["Sighting", "Tracker", "warm_up"]
 
 _GRIP_REACH = 0.07  # m: mean distance from the tool centre point to the surface of what it holds
+_HANDLE_REACH = 0.025  # m: least distance to a larger thing that it holds by a part
 _FIRST_MASK = 100  # px, at least
 
 
@@ -33,46 +34,56 @@ class Tracker:
     def __init__(
         self, sightings: Sequence[Sighting], arm: ArmState, keyframes: Keyframes | None = None
     ) -> None:
-        self._things = [Thing(sighting, arm.stamp) for sighting in sightings]
+        self.things = {sighting.name: Thing(sighting, arm.stamp) for sighting in sightings}
+        self._left_behind: set[Thing] = set()  # by the present grip
         self._hand = arm.tool[:3, 3]
         self._keyframes = keyframes
-        self._start_keyframes()
+        self.restart_keyframes()
 
     def update(self, scene: Frame, arm: ArmState, wrist: Frame | None = None) -> None:
         """Give `wrist` always or never. Only keyframes use it."""
         if self._keyframes and (masks := self._keyframes.collect(scene.stamp)):
             self._correct(masks)
-        hand = arm.tool[:3, 3]
-        self._follow_grip(arm)
-        for thing in self._things:
-            if thing.in_hand is None:
-                thing.relocate(scene, hand - self._hand)
-            else:
-                thing.carry(arm.tool @ thing.in_hand, scene)
-        self._hand = hand
+        self.look(scene, arm)
         self._take_keyframe([scene] if wrist is None else [scene, wrist])
 
-    def tracks(self, stamp: float, pictures: tuple[Frame, Frame] | None = None) -> list[Track]:
-        """Where things are; with the scene and wrist frames, also their masks in each."""
+    def look(self, scene: Frame, arm: ArmState) -> None:
+        """The light step alone."""
+        hand = arm.tool[:3, 3]
+        self._follow_grip(arm)
+        for thing in self.things.values():
+            if thing.in_hand is None:
+                thing.relocate(scene, hand - self._hand)
+            elif not thing.carry(arm.tool @ thing.in_hand, scene):
+                self._left_behind.add(thing)
+        self._hand = hand
+
+    def tracks(self, stamp: float, pictures: Sequence[Frame] = ()) -> list[Track]:
+        """Where things are; with the scene and wrist frames, also what shows of them in each."""
         return [
             Track(
                 thing.name,
                 thing.points,
                 thing.confidence,
                 stamp - thing.seen_at,
-                *map(thing.patch, pictures or ()),
+                **dict(zip(("scene", "wrist"), map(thing.patch, pictures), strict=False)),
+                seen=thing.seen(pictures[0]) if pictures and not thing.virtual else None,
+                held=thing.held,
             )
-            for thing in self._things
+            for thing in self.things.values()
         ]
+
+    def add(self, sightings: Sequence[Sighting], stamp: float) -> None:
+        """Track these too. Each takes the place of a thing that has its name."""
+        if sightings:
+            self.things.update((sighting.name, Thing(sighting, stamp)) for sighting in sightings)
+            self.restart_keyframes()
 
     def replace(self, sighting: Sighting, stamp: float) -> bool:
         """Take a lost thing up where it was grounded again, unless that is a look-alike."""
-        index = [thing.name for thing in self._things].index(sighting.name)
-        found = Thing(sighting, stamp)
-        if self._things[index].is_look_alike(found.points):
+        if self.things[sighting.name].is_look_alike(Thing(sighting, stamp).points):
             return False
-        self._things[index] = found
-        self._start_keyframes()
+        self.add([sighting], stamp)
         return True
 
     def views(self, frames: Sequence[Frame]) -> list[View]:
@@ -100,9 +111,9 @@ class Tracker:
 
     @property
     def _solid(self) -> list[Thing]:
-        return [thing for thing in self._things if not thing.virtual]
+        return [thing for thing in self.things.values() if not thing.virtual]
 
-    def _start_keyframes(self) -> None:
+    def restart_keyframes(self) -> None:
         self._joined: set[tuple[int, int]] = set()
         self._keyframe = _Keyframe((), {})
         if self._keyframes:
@@ -121,17 +132,23 @@ class Tracker:
                 thing.correct(frame, mask, pose)
 
     def _follow_grip(self, arm: ArmState) -> None:
-        for thing in self._things:
-            if not arm.holding:
+        if not arm.holding:
+            self._left_behind.clear()
+            for thing in self._solid:
                 thing.in_hand = None
-        if arm.holding and all(thing.in_hand is None for thing in self._things):
-            reach = {
-                thing: np.linalg.norm(thing.points - arm.tool[:3, 3], axis=1).mean()
+        elif not any(thing.held for thing in self._solid):
+            distances = {
+                thing: np.linalg.norm(thing.points - arm.tool[:3, 3], axis=1)
                 for thing in self._solid
+                if thing not in self._left_behind
             }
-            nearest = min(reach, key=lambda thing: reach[thing], default=None)
-            if nearest is not None and reach[nearest] < _GRIP_REACH:
-                nearest.in_hand = invert(arm.tool) @ nearest.pose
+            near = [
+                thing
+                for thing, away in distances.items()
+                if away.mean() < _GRIP_REACH or away.min() < _HANDLE_REACH
+            ]
+            if near:
+                min(near, key=lambda thing: distances[thing].mean()).take(arm.tool)
 
 
 def warm_up() -> None:
@@ -143,3 +160,4 @@ def warm_up() -> None:
     thing.relocate(frame, np.zeros(3))
     thing.correct(frame, everything, thing.pose)
     thing.patch(frame)
+    thing.seen(frame)

@@ -16,6 +16,10 @@ uint8 CANCELLED=13
 uint8 STOPPED=14
 uint8 NOT_ACCEPTED=15
 uint8 INTERNAL=16
+uint8 OUTCOME_FAILED=17          # a primitive did not bring about what it should
+uint8 SCENE_CHANGED=18           # the plan no longer fits what the camera sees
+uint8 STALLED=19                 # the policy answers, but moves nothing
+uint8 IRREVERSIBLE=20            # no primitive can put it right
 
 uint8 code
 string text

@@ -9,3 +9,4 @@ string source                    # the node
 uint8 kind
 int32 primitive_index
 Failure failure
+Primitive undone                 # set if the plan ran to its end, but this one's result is gone

@@ -5,7 +5,9 @@ uint8 GROUNDING=2
 uint8 AWAITING_ACCEPTANCE=3
 uint8 EXECUTING=4
 uint8 STOPPING=5
+uint8 RECOVERING=6               # braking before another attempt
 
-string task_id
+string task_id                   # of the attempt: the task's own id, then that with "+1", "+2", ...
 uint8 phase
 string instruction
+bool closed_loop                 # outcomes are checked

@@ -13,7 +13,7 @@ class PrimitivePlannerNode(LeapNode):
         self._planner = PrimitivePlanner(declare(self, PlannerSettings))
         self._request = PlanRequest()
         self._blueprint = Blueprint()
-        self._plans = self.publisher(topics.PLAN)
+        self._plans = self.publisher(topics.PROPOSAL)
         self.subscribe(topics.PLAN_REQUEST, self._on_request)
         self.subscribe(topics.BLUEPRINT, self._on_blueprint)
 

@@ -1,16 +1,11 @@
 """The one owner of a task's state. Times are seconds on a monotonic wall clock."""
 
 import math
-import uuid
-from dataclasses import dataclass, field
-from datetime import datetime
-from enum import IntEnum
-
-from pydantic import Field
 
 from leap_core.failures import FailureCode, TaskError
-from leap_core.files import Strict
 from leap_core.primitives import Primitive
+from primitive_assembler.recovery import Step, split_steps
+from primitive_assembler.task import Phase, SupervisorSettings, Task
 
 LOOP_NODES = (
     "blueprint_planner",
@@ -21,60 +16,23 @@ LOOP_NODES = (
     "arm",
 )
 # Each of these must pass a plan before the arm may move.
-_CHECKERS = frozenset({"mask_tracker", "switch_monitor", "vla_executor"})
+CHECKERS = frozenset({"mask_tracker", "switch_monitor", "vla_executor"})
 FRAMES = "camera frames"
 _BRAKING_TIME = 5.0  # s
-
-
-class Phase(IntEnum):
-    """Mirrors the constants of ``msg/TaskState.msg``."""
-
-    IDLE = 0
-    PLANNING = 1
-    GROUNDING = 2
-    AWAITING_ACCEPTANCE = 3
-    EXECUTING = 4
-    STOPPING = 5
-
-
-class SupervisorSettings(Strict):
-    require_acceptance: bool = Field(
-        default=True, description="Wait for `leap accept` before moving"
-    )
-    planning_timeout: float = Field(
-        default=90.0, gt=0, le=3600, description="For planning or grounding, s"
-    )
-    acceptance_timeout: float = Field(
-        default=300.0, gt=0, le=3600, description="For the operator, s"
-    )
-    execution_timeout: float = Field(
-        default=900.0, gt=0, le=36000, description="For the whole motion, s"
-    )
-    silence_timeout: float = Field(
-        default=3.0, gt=0, le=600, description="Until a node counts as lost, s"
-    )
-
-
-@dataclass
-class Task:
-    instruction: str
-    plan_only: bool
-    id: str = field(
-        default_factory=lambda: (
-            f"{datetime.now().astimezone():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:6]}"
-        )
-    )
-    phase: Phase = Phase.PLANNING
-    deadline: float = math.inf
-    blueprint: list[str] = field(default_factory=list)
-    plan: list[Primitive] = field(default_factory=list)
-    passed_by: set[str] = field(default_factory=set)
-    primitives_done: int = 0
-    failure: TaskError | None = None
+# Only these are ever retried. A stop, a fault or a lost node is for a person to look at.
+_SETBACKS = frozenset(
+    {
+        FailureCode.OBJECT_LOST,
+        FailureCode.OUTCOME_FAILED,
+        FailureCode.PRIMITIVE_TIMEOUT,
+        FailureCode.SCENE_CHANGED,
+        FailureCode.STALLED,
+    }
+)
 
 
 class Supervisor:
-    """Every method that is about a task takes its id, and ignores news of any other."""
+    """Every method that is about a task takes an attempt's id, and ignores news of any other."""
 
     def __init__(self, settings: SupervisorSettings) -> None:
         self._settings = settings
@@ -82,7 +40,7 @@ class Supervisor:
         self._problems: dict[str, str] = {}
         self._arm_stop: TaskError | None = None
         self._now = 0.0
-        self.task = Task("", plan_only=True, id="", phase=Phase.IDLE)
+        self.task = Task("", plan_only=True, first_id="", phase=Phase.IDLE)
 
     def hear(self, source: str, now: float, problem: str = "") -> None:
         """A node's heartbeat, or `FRAMES` when the tracker has answered a frame."""
@@ -111,39 +69,76 @@ class Supervisor:
         if self._arm_stop:
             text = f"The arm is stopped until `leap reset`. {self._arm_stop.text}"
             raise TaskError(FailureCode.NOT_READY, text)
-        self._now, self.task = now, Task(instruction, plan_only)
+        self._now, self.task = now, Task(instruction, plan_only, request=instruction)
         self._enter(Phase.PLANNING)
         return self.task
 
     def take_blueprint(self, task_id: str, steps: list[str]) -> None:
-        if task_id == self.task.id:
+        if self._is(task_id, Phase.PLANNING):
             self.task.blueprint = steps
+            self._adopt()
 
     def take_plan(self, task_id: str, plan: list[Primitive]) -> None:
         if self._is(task_id, Phase.PLANNING):
-            self.task.plan = plan
-            self._enter(Phase.GROUNDING)
+            self.task.proposal = plan
+            self._adopt()
 
     def plan_passed(self, task_id: str, source: str) -> None:
-        if not self._is(task_id, Phase.PLANNING, Phase.GROUNDING):
+        if not self._is(task_id, Phase.GROUNDING):
             return
-        self.task.passed_by.add(source)
-        if self.task.passed_by >= _CHECKERS:
+        task = self.task
+        task.passed_by.add(source)
+        if task.passed_by >= CHECKERS:
             self._heard[FRAMES] = self._now
-            waits = self._settings.require_acceptance
+            waits = self._settings.require_acceptance and task.accepted != task.course.plan
             go = Phase.AWAITING_ACCEPTANCE if waits else Phase.EXECUTING
-            self._enter(Phase.STOPPING if self.task.plan_only else go)
+            self._enter(Phase.STOPPING if task.plan_only else go)
 
     def accept(self) -> None:
         if self.task.phase is not Phase.AWAITING_ACCEPTANCE:
             raise TaskError(FailureCode.NOT_READY, "No plan is waiting to be accepted.")
+        self.task.accepted = self.task.course.plan
         self._enter(Phase.EXECUTING)
 
     def primitive_done(self, task_id: str, index: int) -> None:
         if self._is(task_id, Phase.EXECUTING):
-            self.task.primitives_done = index + 1
-            if self.task.primitives_done == len(self.task.plan):
+            course, left = self.task.course, len(self.task.plan) - index - 1
+            course.done = len(course.plan) - left
+            if not left:
                 self._enter(Phase.STOPPING)
+
+    def take_failure(self, task_id: str, error: TaskError, undone: Primitive | None = None) -> None:
+        """A node's report. It leads to another attempt where that is safe and may help."""
+        task, settings = self.task, self._settings
+        may_retry = settings.closed_loop and len(task.retries) < settings.max_retries
+        if not (may_retry and error.code in _SETBACKS and self._is(task_id, Phase.EXECUTING)):
+            if task.retries and error.code not in _SETBACKS:
+                error = TaskError(error.code, f"{task.retries[-1].text} {error.text}")
+            elif task.retries:
+                text = f"{error.text} I give up after {len(task.retries) + 1} attempts."
+                error = TaskError(error.code, text)
+            self.fail(task_id, error)
+            return
+        task.retries.append(error)
+        task.course.interrupt(undone)
+        task.repeated, task.setback_at = task.setback_at == task.course.done, task.course.done
+        task.request, task.blueprint, task.proposal = "", None, None
+        task.plan, task.passed_by = [], set()
+        self._enter(Phase.RECOVERING)
+
+    def take_view(self, held: str, *, holding: bool) -> None:
+        """A picture shows the arm at rest, with this tracked thing in its gripper or none."""
+        task = self.task
+        if task.phase is not Phase.RECOVERING:
+            return
+        task.held, task.holding = held if holding else "", holding
+        # A first miss or drop needs no new plan. With a full hand, something else went wrong.
+        if task.repeated or task.held or task.retries[-1].code is FailureCode.SCENE_CHANGED:
+            task.request = task.course.remaining_instruction
+        if task.request:
+            self._enter(Phase.PLANNING)
+        else:
+            self._go_on(None)
 
     def fail(self, task_id: str, error: TaskError) -> None:
         if task_id == self.task.id and self.task.phase not in (Phase.IDLE, Phase.STOPPING):
@@ -172,6 +167,20 @@ class Supervisor:
             code, text = _LATE[task.phase]
             self.fail(task.id, TaskError(code, f"{text} within {self._patience(task.phase):g} s."))
 
+    def _adopt(self) -> None:
+        """The two planners' answers come in either order."""
+        if self.task.blueprint is not None and self.task.proposal is not None:
+            self._go_on(split_steps(self.task.blueprint, self.task.proposal))
+
+    def _go_on(self, planned: list[Step] | None) -> None:
+        task = self.task
+        try:
+            task.plan = task.course.go_on(planned, task.held, holding=task.holding)
+        except TaskError as error:
+            self.take_failure(task.id, error)
+        else:
+            self._enter(Phase.GROUNDING)
+
     def _is(self, task_id: str, *phases: Phase) -> bool:
         return task_id == self.task.id and self.task.phase in phases
 
@@ -184,6 +193,7 @@ class Supervisor:
             Phase.AWAITING_ACCEPTANCE: self._settings.acceptance_timeout,
             Phase.EXECUTING: self._settings.execution_timeout,
             Phase.STOPPING: _BRAKING_TIME,
+            Phase.RECOVERING: 2 * _BRAKING_TIME,
         }.get(phase, self._settings.planning_timeout)
 
 
@@ -192,4 +202,5 @@ _LATE = {
     Phase.GROUNDING: (FailureCode.OBJECT_NOT_FOUND, "The objects were not found"),
     Phase.AWAITING_ACCEPTANCE: (FailureCode.NOT_ACCEPTED, "Nobody accepted the plan"),
     Phase.EXECUTING: (FailureCode.PRIMITIVE_TIMEOUT, "The task did not end"),
+    Phase.RECOVERING: (FailureCode.HARDWARE_FAULT, "The arm did not come to rest"),
 }

@@ -9,6 +9,7 @@ from rclpy.action import ActionServer, CancelResponse
 from rclpy.action.server import ServerGoalHandle
 from rclpy.task import Future
 from sensor_msgs.msg import Image
+from std_msgs.msg import Header
 
 from leap_core.failures import FailureCode, TaskError
 from leap_core.ros import convert, topics
@@ -16,7 +17,8 @@ from leap_core.ros.node import LeapNode, run
 from leap_core.ros.parameters import declare
 from leap_ros import msg
 from leap_ros.action import ExecuteTask
-from primitive_assembler.supervisor import FRAMES, Phase, Supervisor, SupervisorSettings, Task
+from primitive_assembler.supervisor import FRAMES, Supervisor
+from primitive_assembler.task import Phase, SupervisorSettings, Task
 
 _STATE_PERIOD = 0.1  # s; the arm takes these messages as the supervisor's heartbeat
 
@@ -24,19 +26,22 @@ _STATE_PERIOD = 0.1  # s; the arm takes these messages as the supervisor's heart
 class SupervisorNode(LeapNode):
     def __init__(self) -> None:
         super().__init__("supervisor")
-        self._supervisor = Supervisor(declare(self, SupervisorSettings))
+        self._settings = declare(self, SupervisorSettings)
+        self._supervisor = Supervisor(self._settings)
         self._image: Image | None = None
         self._running: tuple[ServerGoalHandle, Future] | None = None
         self._announced: tuple[str, Phase, int] | None = None
         self._states = self.publisher(topics.TASK_STATE)
         self._requests = self.publisher(topics.PLAN_REQUEST)
+        self._plans = self.publisher(topics.PLAN)
+        self._planned_on = Header()
         self.problem = "starting"
         for topic, handler in (
             (topics.DIAGNOSTICS, self._on_diagnostics),
             (topics.MASKS, self._on_masks),
             (topics.ARM_STATE, self._on_arm),
             (topics.BLUEPRINT, self._on_blueprint),
-            (topics.PLAN, self._on_plan),
+            (topics.PROPOSAL, self._on_plan),
             (topics.TASK_EVENTS, self._on_event),
         ):
             self.subscribe(topic, self._announcing(handler))
@@ -64,9 +69,6 @@ class SupervisorNode(LeapNode):
         finished = Future()
         self._running = goal, finished
         self._announce()
-        self._requests.publish(
-            msg.PlanRequest(task_id=task.id, instruction=task.instruction, image=self._image)
-        )
         await finished
         if task.failure is None:
             goal.succeed()
@@ -86,11 +88,14 @@ class SupervisorNode(LeapNode):
 
     def _announce(self, *, repeat: bool = False) -> None:
         task = self._supervisor.task
-        news = task.id, task.phase, task.primitives_done
+        news = task.id, task.phase, task.course.done
         if news == self._announced and not repeat:
             return
         state = msg.TaskState(task_id=task.id, phase=int(task.phase), instruction=task.instruction)
+        state.closed_loop = self._settings.closed_loop
         self._states.publish(state)
+        if self._announced is None or news[:2] != self._announced[:2]:
+            self._hand_over(task)
         if self._running and news != self._announced:
             goal, finished = self._running
             goal.publish_feedback(ExecuteTask.Feedback(state=state, **_progress(task)))
@@ -98,6 +103,19 @@ class SupervisorNode(LeapNode):
                 self._running = None
                 finished.set_result(None)
         self._announced = news
+
+    def _hand_over(self, task: Task) -> None:
+        """Give the nodes their work for the phase that has just begun."""
+        if self._image is not None and task.phase in (Phase.PLANNING, Phase.RECOVERING):
+            self._planned_on = self._image.header
+        if task.phase is Phase.PLANNING:
+            self._requests.publish(
+                msg.PlanRequest(task_id=task.id, instruction=task.request, image=self._image)
+            )
+        elif task.phase is Phase.GROUNDING:
+            plan = msg.PrimitivePlan(header=self._planned_on, task_id=task.id)
+            plan.primitives = [convert.to_primitive(primitive) for primitive in task.plan]
+            self._plans.publish(plan)
 
     def _tick(self) -> None:
         supervisor, now = self._supervisor, time.monotonic()
@@ -123,9 +141,14 @@ class SupervisorNode(LeapNode):
                 problem = status.message if status.level == DiagnosticStatus.ERROR else ""
                 self._supervisor.hear(name, time.monotonic(), problem)
 
-    def _on_masks(self, _masks: msg.TrackedMasks) -> None:
-        if self._image is not None:
-            self._supervisor.hear(FRAMES, time.monotonic())
+    def _on_masks(self, masks: msg.TrackedMasks) -> None:
+        if self._image is None:
+            return
+        self._supervisor.hear(FRAMES, time.monotonic())
+        arm, pictured = masks.arm, convert.seconds(self._image.header.stamp)
+        if not (arm.task_id or arm.moving) and pictured >= convert.seconds(masks.header.stamp):
+            held = next((mask.name for mask in masks.masks if mask.held), "")
+            self._supervisor.take_view(held, holding=arm.holding)
 
     def _on_arm(self, arm: msg.ArmState) -> None:
         self._supervisor.take_arm(arm.task_id, convert.from_failure(arm.stop), moving=arm.moving)
@@ -138,7 +161,8 @@ class SupervisorNode(LeapNode):
 
     def _on_event(self, event: msg.TaskEvent) -> None:
         if failure := convert.from_failure(event.failure):
-            self._supervisor.fail(event.task_id, failure)
+            undone = convert.from_primitive(event.undone) if event.undone.name else None
+            self._supervisor.take_failure(event.task_id, failure, undone)
         elif event.kind == msg.TaskEvent.PLAN_CHECKED:
             self._supervisor.plan_passed(event.task_id, event.source)
         elif event.kind == msg.TaskEvent.PRIMITIVE_DONE:
@@ -150,9 +174,10 @@ class SupervisorNode(LeapNode):
 
 def _progress(task: Task) -> dict[str, Any]:
     return {
-        "blueprint": task.blueprint,
-        "primitives": [convert.to_primitive(primitive) for primitive in task.plan],
-        "primitives_done": task.primitives_done,
+        "blueprint": task.steps,
+        "primitives": [convert.to_primitive(primitive) for primitive in task.course.plan],
+        "primitives_done": task.course.done,
+        "retries": [convert.to_failure(setback) for setback in task.retries],
     }
 
 

@@ -14,7 +14,7 @@ from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, Image, RegionOfInterest
 from std_msgs.msg import Header
 
-from leap_core.arrays import Depth, Floats, Pose, Rgb
+from leap_core.arrays import Depth, Floats, Mask, Pose, Rgb
 from leap_core.failures import FailureCode, TaskError
 from leap_core.geometry import Camera, make_pose
 from leap_core.primitives import Kind, Primitive
@@ -153,21 +153,35 @@ def from_chunk(message: msg.ActionChunk) -> Chunk:
     )
 
 
+def _pack(flags: Mask) -> "array.array[int]":
+    return array.array("B", np.packbits(flags).tobytes())
+
+
+def _unpack(bits: Any, count: int) -> Mask:
+    return np.unpackbits(np.frombuffer(bits, np.uint8), count=count) > 0
+
+
 def _to_patch(patch: Patch) -> tuple[RegionOfInterest, "array.array[int]"]:
     height, width = patch.pixels.shape
     region = RegionOfInterest(x_offset=patch.left, y_offset=patch.top, height=height, width=width)
-    return region, array.array("B", np.packbits(patch.pixels).tobytes())
+    return region, _pack(patch.pixels)
 
 
 def _from_patch(region: RegionOfInterest, bits: Any) -> Patch:
-    pixels = np.unpackbits(np.frombuffer(bits, np.uint8), count=region.height * region.width)
-    return Patch(region.x_offset, region.y_offset, pixels.reshape(region.height, region.width) > 0)
+    pixels = _unpack(bits, region.height * region.width).reshape(region.height, region.width)
+    return Patch(region.x_offset, region.y_offset, pixels)
 
 
 def to_track(track: Track) -> msg.TrackedMask:
     message = msg.TrackedMask(
-        name=track.name, confidence=float(track.confidence), age=float(track.age)
+        name=track.name,
+        confidence=float(track.confidence),
+        age=float(track.age),
+        held=track.held,
+        stale=track.stale,
     )
+    if track.seen is not None:
+        message.seen_bits = _pack(track.seen)
     message.scene_region, message.scene_bits = _to_patch(track.scene)
     message.wrist_region, message.wrist_bits = _to_patch(track.wrist)
     message.points = array.array("f", track.points.astype(np.float32).tobytes())
@@ -183,6 +197,9 @@ def from_tracks(message: msg.TrackedMasks) -> dict[str, Track]:
             mask.age,
             _from_patch(mask.scene_region, mask.scene_bits),
             _from_patch(mask.wrist_region, mask.wrist_bits),
+            _unpack(mask.seen_bits, len(mask.points) // 3) if len(mask.seen_bits) else None,
+            mask.held,
+            mask.stale,
         )
         for mask in message.masks
     }

@@ -19,7 +19,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import Trigger
 
-from leap_core.failures import FailureCode, InputError, TaskError
+from leap_core.failures import FailureCode, InputError, TaskError, Undone
 from leap_core.ros import convert, topics
 from leap_core.ros.environment import PARENT_VARIABLE, ros_environment
 from leap_core.ros.parameters import refuse_unknown
@@ -80,7 +80,10 @@ class LeapNode(Node):
         try:
             yield
         except TaskError as error:
-            self.report(task_id, TaskEvent.FAILED, failure=convert.to_failure(error))
+            fields = {"failure": convert.to_failure(error)}
+            if isinstance(error, Undone):
+                fields["undone"] = convert.to_primitive(error.primitive)
+            self.report(task_id, TaskEvent.FAILED, **fields)
         except Exception as error:  # noqa: BLE001
             self.get_logger().error(traceback.format_exc())
             failure = TaskError(FailureCode.INTERNAL, f"{self.get_name()} raised {error!r}.")

@@ -49,6 +49,7 @@ TASK_STATE = Topic("task/state", msg.TaskState)
 TASK_EVENTS = Topic("task/events", msg.TaskEvent, 100)
 PLAN_REQUEST = Topic("task/plan_request", msg.PlanRequest, 1, latched=True)
 BLUEPRINT = Topic("task/blueprint", msg.Blueprint, 1, latched=True)
+PROPOSAL = Topic("task/proposal", msg.PrimitivePlan, 1, latched=True)  # the supervisor adapts it
 PLAN = Topic("task/plan", msg.PrimitivePlan, 1, latched=True)
 RULES_DIGEST = Topic("rules_digest", String, 1, latched=True)  # the rule code's SHA-256
 CLOCK = Topic("/clock", Clock)
@@ -65,6 +66,7 @@ ACCEPT = "task/accept"
 STOP = "arm/stop"
 RESET = "arm/reset"
 JUDGE = "sim/judge"
+DISTURBED = "sim/disturbed"
 
 BASE_FRAME = "base_link"
 TOOL_FRAME = "tcp"

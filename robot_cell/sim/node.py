@@ -2,6 +2,7 @@
 
 import time
 from collections import deque
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -12,7 +13,7 @@ from leap_core.failures import FailureCode, TaskError
 from leap_core.ros import convert, topics
 from leap_core.ros.node import run
 from leap_core.ros.parameters import declare
-from leap_core.values import Chunk
+from leap_core.values import Chunk, Frame
 from leap_ros.msg import ActionChunk
 from robot_cell.arm_node import ArmNode
 from robot_cell.camera_publisher import CameraPublisher
@@ -46,10 +47,13 @@ class SimCellNode(ArmNode):
         self._published_at = time.monotonic()
         self._wall_offset = self._time - time.monotonic()
         self._in_flight: deque[tuple[int, Chunk]] = deque()
+        self._braked = False  # by the last chunk
+        self._pictures: tuple[Frame, Frame] | None = None  # until the physics moves on
         self._clock_topic = self.publisher(topics.CLOCK)
         self._cameras = CameraPublisher(self, scene=True), CameraPublisher(self, scene=False)
         self.publish_cell(CELL_ID, SCENE_CAMERA, WRIST_CAMERA)
         offer_scene_services(self, lambda: self._cell.world, self._load)
+        self.offer(topics.DISTURBED, self._disturbed)
         self.every(0.02, self._pace_lockstep if self._lockstep else self._keep_up)
 
     @property
@@ -58,6 +62,7 @@ class SimCellNode(ArmNode):
 
     def allow(self, task_id: str) -> None:
         self._cell.controller.allow(task_id)
+        self._braked = False
         if self._lockstep:
             self._next_frame()
 
@@ -67,6 +72,10 @@ class SimCellNode(ArmNode):
             self._cell.controller.submit(chunk, self._time)
         elif self._cell.controller.task_id and abs(chunk.observed_at - self._time) < TIMESTEP:
             delay = np.nan_to_num(message.latency).clip(0, self.limits.hold_time)
+            if chunk.task_id:
+                self._braked = not len(chunk.waypoints)
+                if self._braked:  # at once, like the supervisor's word that it races with
+                    delay, self._in_flight = 0.0, deque()
             self._in_flight.append((self._steps + round(delay / TIMESTEP), chunk))
             self._next_frame()
 
@@ -88,38 +97,48 @@ class SimCellNode(ArmNode):
             self._next_frame()
 
     def _next_frame(self) -> None:
-        """Physics stands still between tasks, so planning time does not change a run."""
+        """Physics stands still while the arm waits, so planning time does not change a run."""
         controller = self._cell.controller
-        running = controller.task_id or controller.moving
+        running = (controller.task_id and not self._braked) or controller.moving
         for _ in range(_FRAME_STEPS):
             while self._in_flight and self._in_flight[0][0] <= self._steps:
                 controller.submit(self._in_flight.popleft()[1], self._time)
             if running:
-                self._cell.advance(TIMESTEP)
+                self._advance(1)
             self._steps += 1
         self._publish(with_pictures=True)
 
     def _keep_up(self) -> None:
         behind = time.monotonic() + self._wall_offset - self._time
         steps = min(int(behind / TIMESTEP), _FRAME_STEPS)
-        self._cell.advance(steps * TIMESTEP)
+        self._advance(steps)
         self._steps += steps
         self._publish(with_pictures=self._steps >= self._frame_step + _FRAME_STEPS)
+
+    def _advance(self, steps: int) -> None:
+        self._cell.advance(steps * TIMESTEP)
+        self._pictures = None
 
     def _publish(self, *, with_pictures: bool) -> None:
         self._clock_topic.publish(Clock(clock=convert.to_stamp(self._time)))
         self.publish_state(self._cell.state(self._time))
         if with_pictures:
-            frames = self._cell.world.capture(self._time)
-            for camera, frame in zip(self._cameras, frames, strict=True):
-                camera.publish(frame)
+            self._pictures = self._pictures or self._cell.world.capture()
+            for camera, frame in zip(self._cameras, self._pictures, strict=True):
+                camera.publish(replace(frame, stamp=self._time))
             self._frame_step += (self._steps - self._frame_step) // _FRAME_STEPS * _FRAME_STEPS
             self._published_at = time.monotonic()
+
+    def _disturbed(self) -> str:
+        if not self._cell.disturbance.happened:
+            raise TaskError(FailureCode.NONE, "nothing has disturbed this scene")
+        return self._cell.world.task.disturbance
 
     def _load(self, task: str, seed: int) -> float:
         if self._cell.controller.task_id:
             raise TaskError(FailureCode.BUSY, "A task is running.")
         self._cell = SimulatedCell(World(find_task(task), seed), self.limits)
+        self._pictures = None
         self._steps += _FRAME_STEPS
         self._wall_offset += _FRAME_PERIOD
         self._publish(with_pictures=True)

@@ -1,5 +1,6 @@
 """The simulated cell: physics, and the senses that the hardware has."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import mujoco
@@ -46,7 +47,7 @@ class World:
         )
         self.data = mujoco.MjData(self.model)
         self.renderer = Renderer(self.model, self.layout, board.picture if board else None)
-        self._seed = seed
+        self.seed = seed
         self._steps = 0
         self._force_noise = np.random.default_rng(seed).normal(0, _FORCE_NOISE, (997, 3))
         self._force = np.zeros(3)
@@ -106,9 +107,14 @@ class World:
 
     def capture(self, stamp: float = 0.0) -> tuple[Frame, Frame]:
         """The scene frame, with depth, and the wrist frame, without."""
-        rng = np.random.default_rng([self._seed, self._steps])
-        scene, wrist = self.cameras()
-        return (
-            Frame(stamp, scene, *self.renderer.picture(self.data, scene, rng, with_depth=True)),
-            Frame(stamp, wrist, *self.renderer.picture(self.data, wrist, rng, with_depth=False)),
-        )
+        scene, wrist = self._frames(stamp)
+        return scene, wrist
+
+    def capture_scene(self, stamp: float = 0.0) -> Frame:
+        return next(self._frames(stamp))
+
+    def _frames(self, stamp: float) -> Iterator[Frame]:
+        rng = np.random.default_rng([self.seed, self._steps])
+        for camera, with_depth in zip(self.cameras(), (True, False), strict=True):
+            picture = self.renderer.picture(self.data, camera, rng, with_depth=with_depth)
+            yield Frame(stamp, camera, *picture)

@@ -15,7 +15,7 @@ from leap_core.share import executable_path
 from leap_core.values import Chunk, Patch, Track
 from leap_ros import msg
 from leap_tools.processes import private_domain
-from primitive_assembler.supervisor import Phase
+from primitive_assembler.task import Phase
 
 
 def over_the_wire(message):

@@ -1,0 +1,70 @@
+"""Second looks at a thing that is already known, which must not take another for it."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from leap_core import regions
+from leap_core.failures import TaskError
+from leap_core.values import Frame
+from mask_tracker import matching, shapes
+from mask_tracker.grounder import Grounder
+from mask_tracker.names import not_found
+from mask_tracker.segmenter import Box
+from mask_tracker.thing import Sighting, Thing
+
+_SAME_COLOUR = 0.04  # in chromaticity
+_TOUCHING = 0.015  # m between an old point and a new one
+_OVERLAP = 0.4  # share of the old points in view that the new shape must touch
+_MOVED = 0.04  # m
+_MOSTLY_HIDDEN = 0.45  # share of its points that shows
+_AROUND = 0.1  # m
+
+
+def same_colour(found: Sighting, before: Sighting) -> bool:
+    """Colour by colour, not on average: from elsewhere, its faces show in other proportions."""
+    if found.pixels is None or before.pixels is None:
+        return False
+    new, old = (p / (p.sum(axis=1, keepdims=True) + 1.0) for p in (found.pixels, before.pixels))
+    return bool(np.mean(KDTree(old).query(new)[0] < _SAME_COLOUR) > 0.8)
+
+
+def has_slid_away(thing: Thing, scene: Frame) -> bool:
+    """Whether it has moved to where little of its known surface shows, as a shut drawer has."""
+    moved = np.linalg.norm(regions.centre(thing.points) - regions.centre(thing.sighting.points))
+    return bool(moved > _MOVED and thing.seen(scene).mean() < _MOSTLY_HIDDEN)
+
+
+def new_shape(
+    grounder: Grounder, thing: Thing, scene: Frame, *, by_name: bool, opened: bool
+) -> Sighting | None:
+    """What shows of it now; if it was `opened`, with the known part that the hand hides.
+
+    One that its name no longer singles out is segmented in the box that it has moved through.
+    """
+    pixels = scene.camera.project(thing.swept)[0]
+    pixels = pixels.clip(0, (scene.camera.width - 1, scene.camera.height - 1))
+    chosen = {} if by_name else {thing.name: Box(*pixels.min(axis=0), *pixels.max(axis=0))}
+    try:
+        (found,) = grounder.find([thing.name], scene, chosen)
+    except TaskError:
+        return None
+    known = thing.surface
+    hidden = matching.hidden(known, scene)
+    touched = KDTree(found.points).query(known[~hidden], distance_upper_bound=_TOUCHING)[0] < np.inf
+    if touched.sum() <= _OVERLAP * len(touched):
+        return None
+    points = np.vstack([found.points, known[hidden]]) if opened else found.points
+    return Sighting(thing.name, points, found.pixels)
+
+
+def spot_for(held: Thing, name: str, scene: Frame) -> Sighting:
+    """Where to set a thing down: where it was picked up, or else as near there as is free."""
+    spot = shapes.free_spot(held.resting_points, np.zeros(3), scene)
+    if spot is None and scene.depth is not None:
+        around = scene.depth > 0
+        distances = np.linalg.norm(scene.points(around) - held.resting_points.mean(axis=0), axis=1)
+        around[around] = distances < _AROUND
+        spot = shapes.nearest_free_spot(around, scene) if around.any() else None
+    if spot is None:
+        raise not_found(name, "the camera sees no free, level spot to set it down on")
+    return Sighting(name, spot, None)
