@@ -1,13 +1,15 @@
 """What a policy's numbers mean. It is checked before any motion."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Literal
 
 from pydantic import Field, model_validator
 
 from leap_core.failures import FailureCode, TaskError
-from leap_core.files import Strict
+from leap_core.files import Strict, read_yaml
 from leap_core.primitives import Kind, Primitive
+from leap_core.share import share_path
 
 # What a request can hold; docs/policies.md describes each.
 Signal = Literal[
@@ -19,6 +21,8 @@ Signal = Literal[
     "joints_gripper",
     "pose_opening",
     "pose_fingers",
+    "contact",
+    "anchor",
 ]
 
 
@@ -50,12 +54,23 @@ class Contract(Strict):
             raise ValueError("`inputs` must name a key for each of `cameras`, and for no other")
         if self.frame == "tool" and self.mode == "absolute":
             raise ValueError("only delta actions can be in the tool's frame")
+        if "anchor" in self.inputs.values() and self.space == "joint":
+            raise ValueError("the signal `anchor` is a pose, so `space` must be cartesian")
         return self
 
     @property
     def takes_points(self) -> bool:
         """Our own policy's inputs: masked points, and the actions already committed."""
         return "scene depth" in self.cameras
+
+    @property
+    def takes_pictures(self) -> bool:
+        return bool({"scene", "wrist"} & set(self.cameras))
+
+    @property
+    def continues(self) -> bool:
+        """It answers what follows the committed actions, not what follows the picture."""
+        return self.takes_points or "anchor" in self.inputs.values()
 
     def check(self, plan: Iterable[Primitive], cell_id: str) -> None:
         if cell_id != self.cell_id:
@@ -66,6 +81,12 @@ class Contract(Strict):
             if primitive.kind not in self.primitives:
                 known = ", ".join(kind.value for kind in self.primitives)
                 raise policy_failure(f"cannot {primitive.kind.value}; it has learnt {known}")
+
+
+def read_contract(choice: str) -> Contract:
+    """From a file, or a name in config/contracts."""
+    shipped = share_path(f"config/contracts/{Path(choice).name}.yaml")
+    return read_yaml(shipped if "." not in choice and shipped.is_file() else Path(choice), Contract)
 
 
 def policy_failure(text: str) -> TaskError:

@@ -17,10 +17,10 @@ def serve(
     import torch
 
     from vla_executor.openpi import make_server
-    from vla_executor.point_policy import SHIPPED_POLICY, PointPolicy
+    from vla_executor.policy import load_model
 
     torch.set_num_threads(1)
-    model = PointPolicy(policy or SHIPPED_POLICY)
+    model = load_model(policy)
     with make_server(model.infer, model.open(), host, port) as server:
         console.print(f"Serving on ws://{host}:{server.socket.getsockname()[1]}")
         server.serve_forever()

@@ -1,108 +1,147 @@
 """Trains one of the small policies on disassembled demonstrations."""
 
 import hashlib
-import math
-import random
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
+from torch import Tensor, nn
 
 from leap_core.contract import Contract
 from leap_core.failures import InputError
-from leap_core.primitives import Kind
 from leap_core.weights import save_weights
 from leap_training.batches import Batches
 from leap_training.checkpoints import Recipe, Report
 from leap_training.fitting import Lessons, fit, make_accelerator
+from leap_training.image_episodes import cached_tints, image_episodes
+from leap_training.image_lessons import ImageBatches, image_loss
 from leap_training.point_lessons import point_episode, waypoint_loss
 from leap_training.segments import Outcome, read_outcomes
+from leap_training.selection import learnt_kinds, split_episodes, usable_episodes
+from vla_executor.image_network import ImageNetwork
+from vla_executor.image_policy import ImageHeader, image_contract
 from vla_executor.network import Network
 from vla_executor.point_policy import PolicyHeader
 
 RATE = 10.0  # Hz
-_FEWEST_TO_SHARE = 5  # episodes of a primitive, below which none is held out for it
+# The default steps and batch size.
+_POINTS = 14_000, 1024
+_IMAGES = 8_000, 256
+
+Episodes = list[dict[str, Tensor]]
+
+
+@dataclass(frozen=True)
+class _Course:
+    """What differs between the two policies."""
+
+    network: nn.Module
+    episodes: Episodes  # one for each outcome
+    batches: Callable[[Episodes, torch.device], Any]
+    loss: Callable[[Any, Any], Tensor]
+    save: Callable[[Path], None]
 
 
 def train_policy(
     source: Path,
     out: Path,
-    steps: int,
-    batch_size: int,
+    steps: int | None = None,
+    batch_size: int | None = None,
     seed: int = 0,
     *,
+    images: bool = False,
     run: Path | None = None,
     learning_rate: float = 2e-3,
     held_out: float = 0.05,
 ) -> list[Report]:
-    """Write the policy. The checkpoint and the curves go to `run`."""
-    if out.is_dir():
-        raise InputError(f"{out} is a folder; name the policy's file")
-    kept = [item for item in read_outcomes(source) if not item.discarded and item.masks == "depth"]
-    cells = {outcome.cell_id for outcome in kept}
-    if len(cells) != 1:
-        raise InputError(f"{source} must hold episodes of one cell; it has {sorted(cells)}")
-    rate = min(RATE, *(outcome.fps for outcome in kept))
-    accelerator, digest = make_accelerator(), hashlib.sha256()
-
-    def batches(part: Sequence[Outcome]) -> Batches:
-        episodes = [point_episode(source, outcome, rate) for outcome in part]
-        for episode in episodes:
-            for values in episode.values():
-                digest.update(values.contiguous().numpy())
-        return Batches(episodes, accelerator.device)
-
-    taught, spared = split_episodes(kept, held_out, seed)
-    training = batches(taught)
-    lessons = Lessons(training, batches(spared) if spared else None, waypoint_loss)
+    """Write the policy. The checkpoint, the curves and any cache go to `run`."""
+    run = run or out.with_suffix(".run")
+    if out.is_dir() or out.suffix != ".safetensors":
+        raise InputError(f"the policy is a .safetensors file, which {out} is not")
+    images = images or all(
+        item.discarded or item.masks != "depth" for item in read_outcomes(source)
+    )
+    usable = usable_episodes(source, *(["video"] if images else []), "depth")
+    taught, spared = split_episodes(usable, held_out, seed)
+    for folder in (out.parent, run):  # so that neither fails once the work is done
+        folder.mkdir(parents=True, exist_ok=True)
+    accelerator, rate = make_accelerator(), min(RATE, *(outcome.fps for outcome in usable))
+    torch.manual_seed(seed)
+    if images:
+        course = _image_course(source, taught, spared, rate, run / "cache")
+    else:
+        course = _point_course(source, taught, spared, rate)
+    usual_steps, usual_size = _IMAGES if images else _POINTS
     recipe = Recipe(
-        policy="points",
-        data=digest.hexdigest(),
-        steps=steps,
-        batch_size=batch_size,
+        policy="images" if images else "points",
+        data=_digest(course.episodes),
+        steps=steps or usual_steps,
+        batch_size=batch_size or usual_size,
         learning_rate=learning_rate,
         held_out=held_out,
         seed=seed,
     )
-    torch.manual_seed(seed)
-    network = Network()
-    reports = fit(network, lessons, recipe, run or out.with_suffix(".run"), accelerator)
+    lessons = Lessons(
+        course.batches(course.episodes[: len(taught)], accelerator.device),
+        course.batches(course.episodes[len(taught) :], accelerator.device) if spared else None,
+        course.loss,
+    )
+    reports = fit(course.network, lessons, recipe, run, accelerator)
     if accelerator.is_main_process:
-        header = PolicyHeader(
-            contract=Contract(
-                space="cartesian",
-                gripper="1 closes",
-                cameras=("scene depth",),
-                rate=rate,
-                cell_id=cells.pop(),
-                primitives=training.kinds,
-            ),
-            instructions=tuple(sorted({outcome.instruction for outcome in kept})),
-        )
-        save_weights(out, {k: v.half() for k, v in network.state_dict().items()}, header)
+        course.save(out)
     accelerator.end_training()
     return reports
 
 
-def split_episodes(
-    outcomes: Sequence[Outcome], share: float, seed: int
-) -> tuple[list[Outcome], list[Outcome]]:
-    """Those to train on and those to hold out: `share` of each primitive's, but never its last."""
-
-    def kinds(outcome: Outcome) -> set[Kind]:
-        return {primitive.kind for primitive in outcome.primitives}
-
-    total = Counter(kind for outcome in outcomes for kind in kinds(outcome))
-    wanted = Counter({k: math.ceil(share * n) for k, n in total.items() if n >= _FEWEST_TO_SHARE})
-    taken: Counter[Kind] = Counter()
-    spared = set()
-    for outcome in random.Random(seed).sample(outcomes, len(outcomes)):
-        own = kinds(outcome)
-        if any(taken[k] < wanted[k] for k in own) and all(taken[k] + 1 < total[k] for k in own):
-            taken.update(own)
-            spared.add(outcome.episode)
-    return (
-        [outcome for outcome in outcomes if outcome.episode not in spared],
-        [outcome for outcome in outcomes if outcome.episode in spared],
+def _point_course(
+    source: Path, taught: list[Outcome], spared: list[Outcome], rate: float
+) -> _Course:
+    contract = Contract(
+        space="cartesian",
+        gripper="1 closes",
+        cameras=("scene depth",),
+        rate=rate,
+        cell_id=taught[0].cell_id,
+        primitives=learnt_kinds(taught),
     )
+    network = Network()
+    header = PolicyHeader(contract=contract, instructions=_instructions(taught + spared))
+
+    def save(path: Path) -> None:
+        save_weights(path, {k: v.half() for k, v in network.state_dict().items()}, header)
+
+    episodes = [point_episode(source, outcome, rate) for outcome in taught + spared]
+    return _Course(network, episodes, Batches, waypoint_loss, save)
+
+
+def _image_course(
+    source: Path, taught: list[Outcome], spared: list[Outcome], rate: float, cache: Path
+) -> _Course:
+    contract = image_contract(taught[0].cell_id, rate, learnt_kinds(taught))
+    tints = cached_tints(source, taught, contract, cache)
+    episodes = image_episodes(source, taught + spared, contract, tints, cache)
+    network = ImageNetwork()
+    network.calibrate(
+        *(torch.cat([e[k] for e in episodes[: len(taught)]]) for k in ("shapes", "state"))
+    )
+    header = ImageHeader(contract=contract, instructions=_instructions(taught + spared))
+
+    def save(path: Path) -> None:
+        save_weights(path, network.state_dict() | {"tints": torch.from_numpy(tints)}, header)
+
+    return _Course(network, episodes, ImageBatches, image_loss, save)
+
+
+def _instructions(outcomes: Sequence[Outcome]) -> tuple[str, ...]:
+    return tuple(sorted({outcome.instruction for outcome in outcomes}))
+
+
+def _digest(episodes: Episodes) -> str:
+    digest = hashlib.sha256()
+    for episode in episodes:
+        for values in episode.values():
+            # Rounded, since another machine's arithmetic may differ in the last bit.
+            digest.update((1e3 * values.double().sum(dim=0)).round().long().numpy().tobytes())
+    return digest.hexdigest()

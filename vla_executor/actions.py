@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
-from leap_core.arrays import Floats
+from leap_core.arrays import Floats, Pose
 from leap_core.contract import Contract, policy_failure
-from leap_core.geometry import about_z, make_pose
+from leap_core.geometry import about_z, make_pose, pose_to_vector
 from leap_core.values import ArmState
 
 # The UR controller's `base` is base_link turned by half a turn.
@@ -90,6 +90,41 @@ def decode(contract: Contract, actions: Floats, anchor: Floats) -> Actions:
             anchor = make_pose(anchor[:3, 3] + step[:3, 3], step[:3, :3] @ anchor[:3, :3])
         poses[index] = anchor
     return Actions(poses, closing)
+
+
+def encode(contract: Contract, actions: Actions, anchor: Pose) -> Floats:
+    """The inverse of `decode`, for poses."""
+    poses = actions.waypoints
+    if contract.mode == "absolute":
+        numbers = pose_numbers(contract, poses)
+    else:
+        before = np.concatenate([anchor[None], poses[:-1]])
+        turns = poses[:, :3, :3] @ before[:, :3, :3].transpose(0, 2, 1)
+        steps = make_pose((poses - before)[:, :3, 3], turns)
+        frame = UR_BASE if contract.frame == "base" else np.eye(4)
+        numbers = pose_to_vector(
+            np.linalg.inv(before) @ poses if contract.frame == "tool" else frame @ steps @ frame
+        )
+    if contract.rotation == "euler_xyz":
+        numbers[:, 3:] = Rotation.from_rotvec(numbers[:, 3:]).as_euler("xyz")
+    opens = -1 if contract.gripper == "1 closes, -1 opens" else 0
+    gripper = np.where(actions.gripper_closing != (contract.gripper == "1 opens"), 1, opens)
+    return np.column_stack([numbers / np.repeat([contract.metres, contract.radians], 3), gripper])
+
+
+def pose_numbers(contract: Contract, poses: Pose) -> Floats:
+    """Position and rotation vector in the contract's frame. Works on stacks.
+
+    A tool that points down is at half a turn, where the usual vector jumps to its opposite. Like
+    LIBERO's, this one grows past π instead, which a model can learn.
+    """
+    in_base = contract.frame == "base"
+    numbers = pose_to_vector(UR_BASE @ poses if in_base else poses)
+    turns = numbers[..., 3:]
+    angles = np.linalg.norm(turns, axis=-1, keepdims=True)
+    jumped = (angles > np.pi / 2) & (turns[..., [int(in_base)]] < 0)
+    turns *= np.where(jumped, 1 - 2 * np.pi / np.maximum(angles, 1), 1)
+    return numbers
 
 
 def fade(old: Actions, new: Actions, rate: float) -> Actions:

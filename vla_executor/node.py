@@ -40,15 +40,13 @@ class ExecutorNode(LeapNode):
         super().__init__("vla_executor")
         torch.set_num_threads(1)
         self._settings = declare(self, ExecutorSettings)
-        choice = declare(self, PolicySettings)
-        self._policy = Policy(choice)
+        self._policy = Policy(declare(self, PolicySettings))
         self._cell_id = self._task_id = ""
         self._request = msg.PlanRequest()
         self._executor: Executor | None = None
         self._active: msg.ActivePrimitive | None = None
         self._masks: deque[msg.TrackedMasks] = deque(maxlen=topics.MASKS.depth)
         self._frames: deque[Observation] = deque(maxlen=topics.MASKS.depth)
-        self._watching = False
         self._latencies: deque[float] = deque(maxlen=10)
         self._busy_until = 0.0
         self._chunks = self.publisher(topics.CHUNKS)
@@ -58,8 +56,7 @@ class ExecutorNode(LeapNode):
         self.subscribe(topics.MASKS, self._on_masks)
         # After a slow answer, only the newest frame is worth another.
         self.subscribe(replace(topics.ACTIVE_PRIMITIVE, depth=1), self._on_active)
-        if choice.contract:  # ours needs no pictures, and is spared their traffic
-            self._watching = True
+        if self._policy.may_take_pictures:  # the point policy is spared their traffic
             observe(self, self._on_frame)
 
     def _on_cell(self, info: msg.CellInfo) -> None:
@@ -75,10 +72,8 @@ class ExecutorNode(LeapNode):
             policy.prepare()
             primitives = [] if settings.direct else map(convert.from_primitive, plan.primitives)
             policy.contract.check(primitives, self._cell_id)
-            if settings.direct and policy.contract.takes_points:
+            if settings.direct and policy.contract.continues:
                 raise policy_failure("works from masks, and so has no direct mode")
-            if not policy.contract.takes_points and not self._watching:
-                raise policy_failure("takes pictures, so the parameter `contract` must be set")
             direct = self._request.instruction if settings.direct else ""
             self._executor = Executor(policy, plan.task_id, direct, settings.blocking)
             self._latencies.extend([policy.seconds + _FRAME_AGE] * 2)
@@ -101,7 +96,8 @@ class ExecutorNode(LeapNode):
         if active is None:
             return
         masks, frame = (_of(active.header, recent) for recent in (self._masks, self._frames))
-        if masks is None or (self._watching and frame is None):
+        watching = self._executor is not None and self._policy.contract.takes_pictures
+        if masks is None or (watching and frame is None):
             return
         self._active = None
         stamp, fixed = convert.seconds(active.header.stamp), self._settings.lockstep_latency

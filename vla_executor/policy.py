@@ -6,15 +6,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Protocol
 
-from pydantic import Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from leap_core.canonical import Canonical, blank_canonical
-from leap_core.contract import Contract, policy_failure
+from leap_core.contract import Contract, policy_failure, read_contract
 from leap_core.failures import InputError
-from leap_core.files import Strict, describe, read_yaml
-from leap_core.share import share_path
+from leap_core.files import Strict, describe
+from leap_core.weights import load_weights
 from vla_executor.act import ActClient
 from vla_executor.actions import Actions, anchor_of, decode, fade, no_actions, read_actions
+from vla_executor.image_policy import ImageHeader, ImagePolicy
 from vla_executor.openpi import LinkError, OpenpiClient
 from vla_executor.point_policy import SHIPPED_POLICY, PointPolicy
 from vla_executor.requests import make_request
@@ -49,8 +50,9 @@ class PolicySettings(Strict):
 class Policy:
     def __init__(self, settings: PolicySettings) -> None:
         self._settings = settings
-        self._declared = _read_contract(settings.contract) if settings.contract else None
+        self._declared = read_contract(settings.contract) if settings.contract else None
         self._model: Model
+        known = self._declared
         scheme = settings.policy.partition("://")[0] if "://" in settings.policy else ""
         wanted = (
             ("http", "https")
@@ -58,11 +60,14 @@ class Policy:
             else ("ws", "wss")
         )
         if not scheme:
-            self._model = PointPolicy(Path(settings.policy or SHIPPED_POLICY))
+            self._model = ours = load_model(Path(settings.policy) if settings.policy else None)
+            known = ours.contract
         elif scheme not in wanted:
             raise InputError(f"with this `contract`, `policy` must begin with {wanted[0]}://")
         else:
             self._model = (ActClient if "http" in wanted else OpenpiClient)(settings.policy)
+        # A server that is to state its own contract may turn out to want them.
+        self.may_take_pictures = known is None or known.takes_pictures
         self.contract: Contract
         self.seconds = 0.0  # that the last answer took
 
@@ -96,17 +101,23 @@ class Policy:
             reply = self._model.infer(request, timeout or self._settings.policy_timeout)
         self.seconds = time.monotonic() - started
         rows, anchor = read_actions(reply), anchor_of(contract, seen.arm, kept)
-        # Only ours continues from the committed actions. Others answer for the picture's moment.
-        skipped = 0 if contract.takes_points else min(len(kept), len(rows) - 1)
+        # Only ours continue from the committed actions. Others answer for the picture's moment.
+        skipped = 0 if contract.continues else min(len(kept), len(rows) - 1)
         return fade(planned[committed:], decode(contract, rows[skipped:], anchor), contract.rate)
 
     def close(self) -> None:
         self._model.close()
 
 
-def _read_contract(choice: str) -> Contract:
-    shipped = share_path(f"config/contracts/{Path(choice).name}.yaml")
-    return read_yaml(shipped if "." not in choice and shipped.is_file() else Path(choice), Contract)
+class _Stamp(BaseModel):
+    format: str = "leap_ros policy"
+
+
+def load_model(path: Path | None = None) -> PointPolicy | ImagePolicy:
+    """Whichever of our policies the file holds; by default, the shipped one."""
+    path = path or SHIPPED_POLICY
+    images = load_weights(path, _Stamp)[1].format == ImageHeader.model_fields["format"].default
+    return ImagePolicy(path) if images else PointPolicy(path)
 
 
 @contextmanager

@@ -8,34 +8,38 @@ from PIL import Image, ImageOps
 from leap_core.arrays import Rgb
 from leap_core.canonical import Canonical
 from leap_core.contract import Contract, Signal
-from leap_core.geometry import pose_to_vector
 from leap_core.primitives import Kind
 from leap_core.values import STROKE
-from vla_executor.actions import UR_BASE, Actions, anchor_of
+from vla_executor.actions import Actions, anchor_of, pose_numbers
 from vla_executor.network import POINTS
 
 
 def make_request(contract: Contract, seen: Canonical, committed: Actions) -> dict[str, Any]:
-    request = {key: _signal(signal, contract, seen) for key, signal in contract.inputs.items()}
+    request = {key: _signal(s, contract, seen, committed) for key, s in contract.inputs.items()}
     points = _point_inputs(contract, seen, committed) if contract.takes_points else {}
     return request | points | contract.constants
 
 
-def _signal(signal: Signal, contract: Contract, seen: Canonical) -> Any:
+def _signal(signal: Signal, contract: Contract, seen: Canonical, committed: Actions) -> Any:
     if signal == "prompt":
         return seen.instruction
     if signal in ("scene", "wrist"):
         return _fit(seen.picture(wrist=signal == "wrist"), contract)
-    arm = seen.arm
+    arm, progress = seen.arm, seen.progress
+    if signal == "anchor":
+        anchor = pose_numbers(contract, anchor_of(contract, arm, committed))
+        return np.array([*anchor, [arm.gripper_closing, *committed.gripper_closing][-1]], "f4")
+    peaks, grip = (progress.peak_force, progress.peak_turn), (arm.gripper_closing, arm.holding)
     closure, finger = 1 - arm.gripper_opening / STROKE, arm.gripper_opening / 2
     gripper = 1 - closure if contract.gripper == "1 opens" else closure
-    pose = pose_to_vector(UR_BASE @ arm.tool if contract.frame == "base" else arm.tool)
+    pose = pose_numbers(contract, arm.tool)
     numbers = {
         "joints": arm.joints,
         "gripper": [gripper],
         "joints_gripper": [*arm.joints, gripper],
         "pose_opening": [*pose, arm.gripper_opening],
         "pose_fingers": [*pose, finger, -finger],
+        "contact": [*arm.force, *peaks, *grip],
     }
     return np.array(numbers[signal], np.float32)
 

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -5,7 +7,7 @@ from scipy.spatial.transform import Rotation
 from leap_core.contract import Contract
 from leap_core.failures import TaskError
 from leap_core.geometry import angle_between, make_pose, tool_down
-from vla_executor.actions import Actions, decode, fade, read_actions
+from vla_executor.actions import Actions, decode, encode, fade, read_actions
 
 ANCHOR = make_pose((0.4, 0.1, 0.3), tool_down())
 
@@ -73,3 +75,22 @@ def test_a_seam_is_eased_on_the_sphere_and_leaves_the_gripper_alone(seed):
     assert max(angle_between(pose, old.waypoints[0]) for pose in eased.waypoints) < 2.001 * lean
     np.testing.assert_array_equal(eased.waypoints[6:], new.waypoints[6:])
     assert eased.gripper_closing.all()
+
+
+@pytest.mark.parametrize("rotation", ["rotvec", "euler_xyz"])
+@pytest.mark.parametrize("gripper", ["1 closes", "1 opens", "1 closes, -1 opens"])
+@pytest.mark.parametrize(
+    ("mode", "frame"),
+    [*product(("absolute", "delta"), ("base_link", "base")), ("delta", "tool")],
+)
+def test_decoding_undoes_encoding(mode, frame, gripper, rotation):
+    rng = np.random.default_rng(0)
+    poses = make_pose(
+        rng.normal(size=(20, 3)), Rotation.from_quat(rng.normal(size=(20, 4))).as_matrix()
+    )
+    actions = Actions(poses, rng.random(20) < 0.5)
+    fields = {"mode": mode, "frame": frame, "gripper": gripper, "rotation": rotation}
+    scaled = contract(**fields, metres=0.05, radians=0.5)
+    back = decode(scaled, encode(scaled, actions, ANCHOR), ANCHOR)
+    np.testing.assert_allclose(back.waypoints, poses, atol=1e-9)
+    np.testing.assert_array_equal(back.gripper_closing, actions.gripper_closing)

@@ -1,5 +1,5 @@
-# A LeRobot policy trained on a `leap record` data set, behind vla_executor.lerobot_server.
-cell_id: your-cell  # copy this file, and name the cell that the data set was recorded in
+# A LeRobot policy trained on `leap-train export --format lerobot`, behind vla_executor.lerobot_server.
+cell_id: your-cell  # the export's own copy names the cell, the rate and the primitives
 protocol: openpi
 space: cartesian
 mode: absolute
@@ -8,7 +8,8 @@ rotation: rotvec
 rate: 10
 gripper: 1 closes
 cameras: [scene, wrist]
-image_fit: none
+image_size: 224
+image_fit: pad
 inputs:
   observation.images.scene: scene
   observation.images.wrist: wrist

@@ -1,0 +1,1 @@
+"""The canonical data set, in the layouts that large policies are fine-tuned on."""
