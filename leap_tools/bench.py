@@ -10,8 +10,10 @@ from leap_core.failures import InputError
 BENCHMARKS = {
     "cutie": "leap_tools.bench_cutie",
     "executor": "leap_tools.bench_executor",
+    "first-frame": "leap_tools.bench_first_frame",
     "grounding": "leap_tools.bench_grounding",
     "rules": "leap_tools.bench_rules",
+    "outcomes": "leap_tools.bench_outcomes",
     "servo": "leap_tools.bench_servo",
     "tracker": "leap_tools.bench_tracker",
 }
