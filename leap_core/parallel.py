@@ -1,6 +1,8 @@
 """Runs many independent jobs: in local processes, or on a Ray cluster."""
 
 import os
+import re
+import socket
 import sys
 import threading
 from collections import deque
@@ -18,6 +20,7 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 _Submit = Callable[..., Future[Any]]  # takes the arguments of `_work`
 _QUEUED = 4  # jobs for each worker, so that a slow one at the head leaves nobody idle
+_CONNECT_TIMEOUT = 10.0  # s
 _workers: dict[str, Callable[[Any], Any]] = {}
 
 
@@ -84,10 +87,15 @@ def _cluster(address: str) -> Iterator[_Submit]:
     try:
         import ray
     except ImportError as error:
-        raise InputError("Ray is not installed: pip install ray") from error
+        raise InputError(
+            "Ray is not installed: pip install ray, or the extra of that name"
+        ) from error
     try:
+        if server := re.fullmatch(r"(?:ray://)?\[?(.+?)\]?:(\d{1,5})", address):
+            # Ray itself would keep trying for minutes.
+            socket.create_connection((server[1], int(server[2])), _CONNECT_TIMEOUT).close()
         ray.init(address, logging_level="error", log_to_driver=False)
-    except (ConnectionError, ValueError) as error:
+    except (OSError, OverflowError, ValueError) as error:
         raise InputError(f"no Ray cluster answers at {address}: {error}") from error
     remote = ray.remote(_work)
     try:

@@ -14,7 +14,6 @@ from leap_core.arrays import Floats
 from leap_core.canonical import Canonical, blank_canonical
 from leap_core.failures import FailureCode, InputError, TaskError
 from leap_core.files import atomic_path
-from leap_core.primitives import named_things
 from leap_tools.planning import plan_picture
 from leap_training.disassembly import Settings
 from leap_training.disassembly.cutting import cut
@@ -93,7 +92,7 @@ def _direct(shown: Demonstration) -> Iterator[Canonical]:
 def _masked(shown: Demonstration, gallery: str) -> Iterator[Canonical]:
     """As disassembly would give it to training, but with the pauses, and up to the plan's end."""
     plan = plan_picture(shown.instruction, next(shown.pictures([0])))[1]
-    masks = Masker(Settings(gallery=gallery)).track(shown, named_things(plan), {})
+    masks = Masker(Settings(gallery=gallery)).track(shown, tuple(plan), {})
     if masks.missing:
         raise TaskError(FailureCode.OBJECT_NOT_FOUND, masks.missing)
     ends = cut(shown.motion, masks, plan, Rules(rules_path("")))[0]

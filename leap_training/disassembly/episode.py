@@ -4,9 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from leap_core.primitives import Primitive, named_things
 from leap_training.disassembly.cutting import cut
-from leap_training.disassembly.masking import Masker
+from leap_training.disassembly.masking import Masker, Plan
 from leap_training.disassembly.review import write_preview
 from leap_training.disassembly.sequencing import Sequencer
 from leap_training.disassembly.settings import Settings
@@ -17,8 +16,6 @@ from leap_training.segments.folder import MASKS, MOTION, PLAN, Outcome, episode_
 from leap_training.segments.idle import idle_stretches
 from leap_training.segments.masks import Masks
 from primitive_assembler.rules import Rules
-
-Plan = tuple[Primitive, ...]
 
 
 class Disassembler:
@@ -66,7 +63,7 @@ class Disassembler:
             _check(shown, fix, facts["idle"])
             plan, author = self._sequence(shown, fix, place)
             facts.update(primitives=plan, sequenced_by=author)
-            masks = self._masker(shown, named_things(plan), fix.boxes, place / MASKS)
+            masks = self._masker(shown, plan, fix.boxes, place / MASKS)
             facts.update(masks=masks.kind, no_masks=masks.missing, masks_key=masks.stamp)
             if not fix.ends:
                 facts["ends"], facts["discarded"] = cut(motion, masks, plan, self._rules)

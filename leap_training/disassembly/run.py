@@ -10,7 +10,8 @@ from leap_core.commands import console
 from leap_core.failures import InputError
 from leap_core.files import atomic_path, read_yaml, write_text
 from leap_core.parallel import run_jobs
-from leap_training.disassembly.episode import Disassembler, Plan
+from leap_training.disassembly.episode import Disassembler
+from leap_training.disassembly.masking import Plan
 from leap_training.disassembly.review import write_page
 from leap_training.disassembly.settings import Settings
 from leap_training.readers import open_source

@@ -16,7 +16,7 @@ from leap_core.primitives import Primitive
 from leap_training.disassembly.settings import Settings, model_stamp
 from leap_training.disassembly.watching import FRAMES, QUESTION, watch
 from leap_training.readers.demonstration import Demonstration, EpisodeError
-from leap_training.segments.folder import digest
+from leap_training.segments.folder import SEQUENCES, digest
 from primitive_assembler.library import SHIPPED_LIBRARY
 
 Model = Callable[[Demonstration], list[Primitive]]
@@ -54,7 +54,9 @@ class Sequencer:
                 answer = _Answer(key=key, refusal=error.text)
             write_text(cache, answer.model_dump_json())
         if answer.refusal:
-            raise EpisodeError(f"No sequence from {self.name}: {answer.refusal}")
+            raise EpisodeError(
+                f"No sequence from {self.name} (write one in {SEQUENCES}): {answer.refusal}"
+            )
         return answer.primitives
 
     @cached_property

@@ -46,13 +46,17 @@ QUESTION = "\n".join(
 )
 
 
-class _Step(BaseModel, extra="forbid"):
+class _Answer(BaseModel, extra="forbid", json_schema_serialization_defaults_required=True):
+    """The schema demands every key, and a server that ignores it may leave some out."""
+
+
+class _Step(_Answer):
     kind: Kind
     object: Annotated[str, Field(min_length=1, max_length=60)]
     target: Annotated[str, Field(max_length=60)] | None = ""
 
 
-class _Reply(BaseModel, extra="forbid"):
+class _Reply(_Answer):
     seen: Annotated[str, Field(max_length=400)] = ""
     primitives: Annotated[list[_Step], Field(min_length=1, max_length=16)]
 
@@ -67,7 +71,9 @@ def watch(chat: Chat, shown: Demonstration) -> list[Primitive]:
         for frame, rgb in zip(frames, shown.pictures(frames.tolist()), strict=True):
             parts += [f"At {frame / shown.fps:.1f} s:", _small(rgb)]
     try:
-        text = chat.ask([*parts, QUESTION], _Reply.model_json_schema(), _MAX_TOKENS)
+        text = chat.ask(
+            [*parts, QUESTION], _Reply.model_json_schema(mode="serialization"), _MAX_TOKENS
+        )
     except CutShort as error:
         raise TaskError(FailureCode.PLANNING_FAILED, str(error)) from error
     except ServerError as error:

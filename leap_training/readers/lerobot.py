@@ -130,7 +130,7 @@ class LeRobot:
 
     def _describe(self, name: str, values: Floats, index: int) -> str:
         labels = name in self._features and self._features[name].names
-        text = f"  {name}: {values.shape[1]} numbers" + (f" called {labels}" if labels else "")
+        text = f"  {name}: {values.shape[1]} wide" + (f", called {labels}" if labels else "")
         if values.size:
             text += f", from {values.min():.3g} to {values.max():.3g} early in episode {index}"
         return text
