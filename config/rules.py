@@ -15,7 +15,7 @@ BEGUN = 0.08  # rad, show that work on a gripped handle has begun
 LIFTED = 0.05  # m more, for a lift that has no place to go to
 CENTRED = 0.02  # m between the middles of the object and the target, seen from above
 OVER_TARGET = 0.04  # m, likewise, that will do
-PATIENCE = 1.5  # s after which a firm grip, or a place over the target, will do
+PATIENCE = 1.5  # s after which a firm grip, a height or a place over the target will do
 SLOW = 0.15  # m/s
 LOWERED = 0.02  # m
 CLEAR = 0.07  # m that the hand withdraws before a primitive is over
@@ -102,7 +102,8 @@ def lift(w):
     high = w.holding and since_grip(w).z > LIFTED
     if w.next == "move":
         rise = w.position.z - ago(w.position.z, 0.2)
-        return w.holding and flat(since_grip(w)) > CARRIED and sideways_speed(w) > rise / 0.2
+        leaving = flat(since_grip(w)) > CARRIED and sideways_speed(w) > rise / 0.2
+        return (w.holding and leaving) or lasted(high) > PATIENCE
     if w.next in ("place", "insert", "tilt") or w.has_target:
         return move(w)
     return high or (w.last_frame and w.holding)

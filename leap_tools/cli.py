@@ -119,19 +119,27 @@ def plan(
 
 @app.command("eval")
 def evaluate(
-    suite: Annotated[str, Argument(help="trained, novel or composed.")],
+    suite: Annotated[
+        str, Argument(help="trained, novel, composed, primitives, blocked or disturbed.")
+    ],
     trials: Annotated[int, Option(min=1, max=10_000, help="Of each task.")] = 10,
     seed: Annotated[int, Option(min=0, help="The first trial's; the rest count up.")] = 0,
     policy_delay: Annotated[float, Option(min=0, max=0.7, help="Added latency, s.")] = 0.0,
     out: Annotated[Path | None, Option(help="Folder of trials, to resume from.")] = None,
     models: Models = "cpu",
     params: Params = None,
+    settings: Annotated[
+        list[str] | None, Option("--set", help="NODE.PARAMETER=VALUE; may be repeated.")
+    ] = None,
+    workers: Annotated[int, Option(min=1, max=16, help="Graphs side by side, 5 GB each.")] = 1,
     as_json: Json = False,
 ) -> None:
     """Run a suite in simulation. The same command resumes an interrupted run."""
     from leap_tools import evaluation
 
-    result = evaluation.evaluate(suite, trials, seed, policy_delay, out, models, params)
+    result = evaluation.evaluate(
+        suite, trials, seed, policy_delay, out, models, params, settings or (), workers
+    )
     rates = "  ".join(f"{task} {rate:.2f}" for task, rate in result["tasks"].items())
     total = f"{result['success_rate']:.2f} of {result['trials']} trials, in {result['seconds']} s"
     finish(result, as_json, f"{rates}\n{suite}: {total}")
@@ -139,7 +147,7 @@ def evaluate(
 
 @app.command()
 def bench(
-    name: Annotated[str, Argument(help="cutie, executor, grounding, servo or tracker.")],
+    name: Annotated[str, Argument(help="cutie, executor, grounding, rules, servo or tracker.")],
     weights: Annotated[str | None, Option(help="For cutie: a checkpoint; else random.")] = None,
     data: Annotated[Path | None, Option(help="For tracker: where davis_bmx_trees is.")] = None,
     part: Annotated[str | None, Option(help="For tracker: episodes, video or memory.")] = None,

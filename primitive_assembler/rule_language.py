@@ -39,8 +39,11 @@ Scope = dict[str, Term]
 
 def compile_rules(source: str) -> dict[Kind, Term]:
     """The rule of each primitive that the code has a function for, or a `RuleError`."""
-    compiler = _Compiler(parse(source))
-    return {kind: compiler.rule(kind.value) for kind in Kind if kind.value in compiler.functions}
+    try:
+        compiler = _Compiler(parse(source))
+        return {k: compiler.rule(k.value) for k in Kind if k.value in compiler.functions}
+    except RecursionError as error:
+        raise RuleError(["functions or branches are nested too deeply"]) from error
 
 
 def _refuse(code: ast.expr | ast.stmt, text: str) -> NoReturn:
@@ -74,10 +77,7 @@ class _Compiler:
     def rule(self, name: str) -> Term:
         function, self._terms = self.functions[name], {}
         code = ast.copy_location(ast.Name(name), function)
-        try:
-            result = self._call(code, name, [Term("window", "w", code)])
-        except RecursionError:
-            _refuse(function, f"`{name}` is nested too deeply")
+        result = self._call(code, name, [Term("window", "w", code)])
         if result.kind != ops.FLAG:
             _refuse(function, f"`{name}` must return a flag, not a {result.kind}")
         return result

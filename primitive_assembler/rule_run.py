@@ -40,6 +40,7 @@ class Run:
     def __init__(self, rules: Rules, kind: Kind) -> None:
         rules.require(kind)
         self._kind, self._rule = kind, rules.terms[kind]
+        self._term = self._rule  # the one being worked out
         self._values: dict[Term, Value] = {}
         self._steps: list[tuple[Term, Callable[..., Value], Sequence[Term]]] = []
 
@@ -49,8 +50,9 @@ class Run:
         values[_TIME] = signals["time"]()
         try:
             with np.errstate(all="raise", under="ignore"):
-                for self._term, apply, arguments in self._steps:
-                    values[self._term] = apply(*map(values.__getitem__, arguments))
+                for term, apply, arguments in self._steps:
+                    self._term = term
+                    values[term] = apply(*map(values.__getitem__, arguments))
                 return self._value(self._rule) & (values[_TIME] >= _SHORTEST)
         except FloatingPointError as error:
             raise self._failure(str(error)) from error

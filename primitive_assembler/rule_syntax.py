@@ -27,6 +27,7 @@ _REFUSED = {
     (ast.Assign, ast.AugAssign, ast.AnnAssign): "any assignment but `name = value`",
     (ast.FunctionDef, ast.arguments): "a decorator or an optional argument",
     (ast.Name, ast.Attribute): "a name that begins with two underscores",
+    (ast.Constant,): "a number of 1e9 or more",
     (ast.Expr,): "an expression whose value is not used",
 }
 # None of these exists for a rule. Naming them refuses them in functions that no rule calls, too.
@@ -77,6 +78,8 @@ def _problems(node: ast.AST, line: int, depth: int) -> Iterator[str]:
 
 def _is_allowed(node: ast.AST) -> bool:
     match node:
+        case ast.Constant(value=int(number)):
+            return number < 1e9
         case ast.Name(id=name) | ast.Attribute(attr=name):
             return not name.startswith("__")
         case (

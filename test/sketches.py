@@ -26,6 +26,7 @@ SKETCHES = {
     ),
     "grasp lift insert": ([*_TAKE, *_CARRY, (1, {"z": 0}), *_LEAVE], (1.75, 5.8, 8.2)),
     "grasp lift": ([*_TAKE, (1, {"z": 0.1}), *_PAUSE], (1.75, 2.36)),
+    "grasp lift move place": ([*_TAKE, *_CARRY, (1, {"z": 0}), *_LEAVE], (1.75, 2.8, 5.8, 8.2)),
     "grasp twist": (
         [*_TAKE, *_REGRASP[2:], (1, {"turn": 0.8}), *_PAUSE, (1, {"turn": 1.5}), *_LEAVE],
         (2.6, 6.7),

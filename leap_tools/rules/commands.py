@@ -143,7 +143,7 @@ def generate(
     passed = [kind.value for kind in Kind if kind in writer.passed]
     result: dict[str, Any] = {"success": not reason, "passed": passed, "attempts": writer.log}
     if reason:
-        text = f"{reason} {out} was not written."
+        text = f"{reason.rstrip('.')}. {out} was not written."
         if passed:
             unfinished = out.with_suffix(".partial.py")
             write_text(unfinished, writer.code)

@@ -20,6 +20,7 @@ from primitive_assembler.rules import Rules, rules_path
 
 SHIPPED = rules_path("").read_text()
 DOUBLING = "".join(f"def f{i}(x):\n    return f{i + 1}(x) + f{i + 1}(x)\n" for i in range(40))
+CHAIN = "".join(f"def f{i}():\n    return f{i + 1}()\n" for i in range(600))
 
 
 def grasp(expression):
@@ -69,6 +70,8 @@ def grasp(expression):
         ("def grasp(w):\n    w.holding = True", "line 2: any assignment but"),
         (grasp("True") * 2, "line 3: `grasp` is defined already"),
         ("def grasp(w:", "line 1: SyntaxError"),
+        (CHAIN + "X = f0()", "nested too deeply"),
+        ("X = 0x" + "f" * 5000, "1e9 or more"),
         ("\0", "null"),
         ("#" * 40_000, "longer than"),
     ],
