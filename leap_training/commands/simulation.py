@@ -14,7 +14,7 @@ app = Typer()
 @app.command()
 def demonstrate(
     out: Out,
-    episodes: Annotated[int, Option(min=1)] = 350,
+    episodes: Annotated[int, Option(min=1)] = 294,
     seed: Seed = 0,
     workers: Annotated[int, Option(min=1)] = os.cpu_count() or 1,
     as_json: Json = False,
