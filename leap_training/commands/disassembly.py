@@ -12,7 +12,7 @@ from leap_core.failures import InputError
 from leap_training.commands.options import Out
 
 app = Typer()
-_WORKERS = min(4, len(os.sched_getaffinity(0)))  # each takes about 1 GB
+_WORKERS = min(4, len(os.sched_getaffinity(0)))  # each loads its own models
 Range = tuple[float, float] | None
 
 
@@ -45,7 +45,7 @@ def disassemble(
     rules: Annotated[str, Option(help="By default, the shipped ones.")] = "",
     previews: Annotated[bool, Option(help="Make the review page's pictures.")] = True,
     limit: Annotated[int | None, Option(help="Only so many episodes, from the first.")] = None,
-    workers: Annotated[int, Option(help="Processes here, or cores to fill on Ray.")] = _WORKERS,
+    workers: Annotated[int | None, Option(help="Processes here, or cores to fill on Ray.")] = None,
     ray: Annotated[str, Option(help="A Ray cluster's address, or auto.")] = "",
     pose: Annotated[str, _columns("position, then rotation, such as 'state[0:6]'.")] = "",
     rotation: Annotated[
@@ -83,7 +83,8 @@ def disassemble(
 
     try:
         conventions = Conventions(**given(Conventions))
-        settings = disassembly.Settings(conventions=conventions, **given(disassembly.Settings))
+        usual = {"conventions": conventions, "workers": 1 if vlm and not vlm_url else _WORKERS}
+        settings = disassembly.Settings(**usual | given(disassembly.Settings))
     except ValidationError as error:
         fault = error.errors()[0]
         raise InputError(f"--{str(fault['loc'][0]).replace('_', '-')}: {fault['msg']}") from error

@@ -28,7 +28,7 @@ def cut(
 
 
 def _left_over(motion: Motion, last: Primitive, end: int) -> str:
-    """What follows the last primitive is trained on as part of it, so it must be no more work."""
+    """More work after the last primitive means that the sequence is not this episode's."""
     holding = motion.holding[end:]
     if not len(again := np.flatnonzero(holding[1:] & ~holding[:-1])):
         return ""

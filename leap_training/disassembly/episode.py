@@ -13,7 +13,7 @@ from leap_training.readers import open_source
 from leap_training.readers.demonstration import Demonstration, EpisodeError, reading
 from leap_training.segments.edits import Correction, spelling
 from leap_training.segments.folder import MASKS, MOTION, PLAN, Outcome, episode_folder, save_arrays
-from leap_training.segments.idle import idle_stretches
+from leap_training.segments.idle import idle_stretches, with_aftermath
 from leap_training.segments.masks import Masks
 from primitive_assembler.rules import Rules
 
@@ -76,6 +76,8 @@ class Disassembler:
                 )
         except EpisodeError as error:
             facts["discarded"] = str(error)
+        if not facts.get("discarded"):
+            facts["idle"] = with_aftermath(facts["idle"], facts["ends"][-1], len(motion), shown.fps)
         if self._settings.previews and shown.scene:
             facts["preview"] = write_preview(place, shown, masks)
 

@@ -42,13 +42,13 @@ def _draw(rgb: Rgb, masks: Masks, names: list[str], frame: int) -> Rgb:
         patch, colour = masks.track(frame, name).scene, _COLOURS[number % len(_COLOURS)]
         window = rgb[patch.window]
         window[patch.pixels] = window[patch.pixels] // 2 + np.array(colour, np.uint8) // 2
-        labels.append((name, (4, 13 * number + 13), colour))
+        labels.append((name, (4, 17 * number + 16), colour))
     width = max(2, round(rgb.shape[1] * scale / 2) * 2)
     small = np.asarray(cv2.resize(rgb, (width, _HEIGHT), interpolation=cv2.INTER_AREA), np.uint8)
     for name, corner, colour in labels:
         for ink, thickness in (((0, 0, 0), 3), (colour, 1)):
             cv2.putText(
-                small, name, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.42, ink, thickness, cv2.LINE_AA
+                small, name, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.55, ink, thickness, cv2.LINE_AA
             )
     return small
 

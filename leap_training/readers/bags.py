@@ -37,7 +37,7 @@ class Bags:
         arms = {number: seen.arm for number, seen in enumerate(_observations(path, task))}
         chosen = _on_the_beat({number: arm for number, arm in arms.items() if arm.task_id})
         kept = [arms[number] for number in chosen]
-        following = [*kept[1:], kept[-1]]
+        following = task.states_after(kept)
         motion = Motion.of(
             kept,
             np.array([arm.reference for arm in following]),
@@ -62,9 +62,19 @@ class _Task:
     def __init__(self) -> None:
         self.instruction = self.cell_id = self.failure = ""
         self.plans: dict[str, tuple[Primitive, ...]] = {}
+        self._states: list[Any] = []
+
+    def states_after(self, arms: Sequence[ArmState]) -> list[ArmState]:
+        """One tick after each. The next picture's will not do, since pictures get dropped."""
+        times = [message.trajectory_time for message in self._states]
+        wanted = np.array([arm.trajectory_time for arm in arms]) + 1 / _RATE
+        nearest = np.interp(wanted, times, np.arange(len(times))).round().astype(int)
+        return [convert.from_arm_state(self._states[number]) for number in nearest]
 
     def note(self, topic: topics.Topic, message: Any) -> None:
-        if topic is topics.TASK_STATE:
+        if topic is topics.ARM_STATE and message.task_id:
+            self._states.append(message)
+        elif topic is topics.TASK_STATE:
             self.instruction = self.instruction or message.instruction
         elif topic is topics.CELL_INFO:
             self.cell_id = message.cell_id

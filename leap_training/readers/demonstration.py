@@ -28,7 +28,7 @@ class EpisodeError(Exception):
 
 def check_length(frames: int) -> None:
     if not 2 <= frames <= MAX_FRAMES:
-        raise EpisodeError(f"It has {frames} frames; an episode has 2 to {MAX_FRAMES}.")
+        raise EpisodeError(f"An episode has 2 to {MAX_FRAMES} frames, and it has {frames}.")
 
 
 @contextmanager

@@ -15,6 +15,7 @@ _TURN = 0.035  # rad
 _OPENING = 0.002  # m
 _FORCE = 4.0  # N
 _CREEP = 2  # times the above
+_AFTERMATH = 1.0  # s that stay, for a live switch that comes late
 _TREMOR = 0.1  # s over which poses are averaged
 
 
@@ -46,6 +47,16 @@ def idle_stretches(motion: Motion, fps: float) -> tuple[tuple[int, int], ...]:
         idle[frame] = np.abs(signals[frame] - rested).max() < _CREEP
     edges = np.flatnonzero(np.diff(idle, prepend=False, append=False))
     return tuple((start, stop) for start, stop in edges.reshape(-1, 2).tolist())
+
+
+def with_aftermath(
+    idle: Sequence[tuple[int, int]], end: int, length: int, fps: float
+) -> tuple[tuple[int, int], ...]:
+    """Adds what follows the last primitive's `end`: operators wander before they stop recording."""
+    over = end + round(_AFTERMATH * fps) + 1
+    if over >= length:
+        return tuple(idle)
+    return *((start, min(stop, over)) for start, stop in idle if start < over), (over, length)
 
 
 def active_frames(length: int, idle: Sequence[tuple[int, int]]) -> NDArray[np.intp]:

@@ -85,7 +85,7 @@ def test_bad_episodes_are_reported_and_the_source_is_untouched(source, out):
     before = contents(source)
     outcomes = run(source, out, conventions=PLAIN.model_copy(update={"success": "ok"}))
     reasons = [
-        *("cannot be read", "^$", "Frame 7 of state", "1 frames", "ends before place"),
+        *("cannot be read", "^$", "Frame 7 of state", "it has 1", "ends before place"),
         *("never closes", "never moves", "cannot be read", "^$", "more than its sequence"),
         "unsuccessful",
     ]
@@ -113,6 +113,7 @@ def test_corrections_survive_a_rerun_and_reach_the_rule_fitter(source, out):
     assert fitted == {0: (30, 80, 95), 2: (33,)}
     assert run(source, out) == (outcomes := run(source, out))
     assert [item.ends for item in outcomes[:3]] == [(30, 80, 95), automatic, (33,)]
+    assert list(samples(out, outcomes[2]))[-1].frame == 43, "a second after its last end"
     assert "bruised" in outcomes[1].discarded
     assert "do not fit" in outcomes[3].discarded
     assert "99 frames" in outcomes[4].discarded

@@ -1,13 +1,30 @@
 import json
 import os
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import numpy as np
 import pytest
-from foreign_sets import PLAIN, TASK, pick_and_place, plain_columns, write_lerobot, write_libero
+from builders import arm_at
+from foreign_sets import (
+    PLAIN,
+    TASK,
+    pick_and_place,
+    picture,
+    plain_columns,
+    write_lerobot,
+    write_libero,
+)
+from rclpy.serialization import serialize_message
 
 from leap_core.failures import InputError
+from leap_core.geometry import Camera
+from leap_core.primitives import Kind, Primitive
+from leap_core.ros import convert, topics
 from leap_core.values import STROKE
+from leap_ros import msg
+from leap_tools.bags import BagWriter
 from leap_training.readers import open_source
 from leap_training.readers.conventions import Conventions
 from leap_training.readers.demonstration import EpisodeError, reading
@@ -150,3 +167,34 @@ def test_outside_data_is_read_or_refused_with_its_reason():
     shown = read(data / "lerobot_v3_droid", conventions)
     assert (len(shown.motion), shown.instruction, shown.scene) == (722, "", None)
     assert np.count_nonzero(np.diff(shown.motion.holding)) == 8
+
+
+def test_a_bag_is_read_on_trajectory_time_with_its_plan(tmp_path):
+    """The arm runs at half speed, and the recorder has missed the pictures of one tick."""
+    path, pear = tmp_path / "runs/first/bag", Primitive(Kind.PUSH, "pear")
+    bag, order = BagWriter(path), count()
+
+    def write(topic, message):
+        bag.write(topic, next(order), serialize_message(message))
+
+    camera = Camera(48, 32, 40.0, 40.0, 24.0, 16.0, np.eye(4))
+    write(topics.CELL_INFO, msg.CellInfo(cell_id="lab"))
+    write(topics.TASK_STATE, msg.TaskState(instruction="nudge the pear"))
+    write(topics.PLAN, msg.PrimitivePlan(primitives=[convert.to_primitive(pear)]))
+    for step in range(-2, 13):
+        header = convert.to_header(5 + step / 10)
+        arm = arm_at((step / 100, 0, 0.1), max(step, 0) / 20)
+        arm = replace(arm, stamp=5 + step / 10, task_id="task" * (step >= 0))
+        write(topics.ARM_STATE, convert.to_arm_state(arm))
+        for topic in (topics.SCENE_INFO, topics.WRIST_INFO):
+            write(topic, convert.to_camera_info(camera, header))
+        for topic in () if step in (5, 6, 7) else (topics.SCENE_COLOUR, topics.WRIST_COLOUR):
+            write(topic, convert.to_image(picture(0, step), header))
+        write(topics.SCENE_DEPTH, convert.to_image(np.ones((32, 48), np.float32), header))
+    bag.close()
+    shown = read(tmp_path / "runs", Conventions())
+    assert (shown.instruction, shown.cell_id, shown.plan) == ("nudge the pear", "lab", (pear,))
+    assert shown.motion.time == pytest.approx([0, 0.1, 0.2, 0.4, 0.5, 0.6])
+    assert 100 * shown.motion.waypoint[:, 0, 3] == pytest.approx([2, 4, 6, 10, 12, 12])
+    assert [rgb[24, 8, 0] for rgb in shown.pictures([1, 1, 3])] == [4, 4, 16]
+    assert [scene.depth.mean() for _, scene, _ in shown.observations()] == [1] * 6
