@@ -1,5 +1,7 @@
 """The props that are fixed to the table. A moving part's joint has the name that people use."""
 
+from collections.abc import Sequence
+
 import mujoco
 import numpy as np
 
@@ -28,7 +30,22 @@ SLOT = (0.048, 0.019)  # half its length and width
 KNOB_HEIGHT = 0.045
 BUTTON_HEIGHT = 0.042
 LID_TAB = (0.0, 0.085, 0.028)  # where the fingers take it, from the hinge
+_STIFFNESS = 2000.0  # N/m
 _STEEL = (0.35, 0.36, 0.4)
+
+
+def _mount(parent: Body, name: str, position: Sequence[float], play: str) -> Body:
+    """A moving part that gives a little along the axes in `play`, as runners and hinges do."""
+    part = parent.add_body(name=name, pos=position, gravcomp=1)
+    for axis in play:
+        part.add_joint(
+            type=mujoco.mjtJoint.mjJNT_SLIDE,
+            axis=np.eye(3)["xyz".index(axis)],
+            stiffness=_STIFFNESS,
+            damping=40.0,
+            armature=0.3,
+        )
+    return part
 
 
 def plate(body: Body, colour: Colour, _scale: float) -> None:
@@ -52,7 +69,7 @@ def cabinet(body: Body, colour: Colour, _scale: float) -> None:
     add_box(body, (-x, y - wall, 0), (x, y, z - wall), colour)
     inner, pale = x - wall - 0.003, (0.88, 0.8, 0.64)
     for name, floor in DRAWER_FLOORS.items():
-        drawer = body.add_body(name=name, pos=(0, -y, floor))
+        drawer = _mount(body, name, (0, -y, floor), play="xz")
         drawer.add_joint(
             name=name,
             type=mujoco.mjtJoint.mjJNT_SLIDE,
@@ -84,8 +101,8 @@ def slot(body: Body, colour: Colour, _scale: float) -> None:
 
 def knob(body: Body, colour: Colour, _scale: float) -> None:
     """It turns clockwise, seen from above."""
-    add_cylinder(body, 0.036, 0, 0.008, WHITE)
-    dial = body.add_body(name="knob/dial")
+    add_cylinder(body, 0.036, 0, 0.008, WHITE, contype=0, conaffinity=0)
+    dial = _mount(body, "knob/dial", (0, 0, 0), play="xyz")
     dial.add_joint(name="knob", axis=(0, 0, -1), frictionloss=0.02, damping=0.005, armature=1e-4)
     add_cylinder(dial, 0.023, 0.01, KNOB_HEIGHT, colour)
     add_box(dial, (0, -0.003, KNOB_HEIGHT), (0.02, 0.003, KNOB_HEIGHT + 0.001), WHITE)
@@ -104,7 +121,7 @@ def button(body: Body, colour: Colour, _scale: float) -> None:
 def box(body: Body, colour: Colour, _scale: float) -> None:
     """Its lid has a stiff hinge on the -y side."""
     add_tray(body, (-0.05, -0.05, 0), (0.05, 0.05, 0.048), _STEEL)
-    lid = body.add_body(name="lid", pos=(0, -0.05, 0.05), gravcomp=1)
+    lid = _mount(body, "lid", (0, -0.05, 0.05), play="xyz")
     lid.add_joint(
         name="lid", axis=(1, 0, 0), range=(0, 1.9), frictionloss=0.04, damping=0.01, armature=2e-3
     )
