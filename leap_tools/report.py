@@ -1,7 +1,9 @@
 """Makes a run's video and its one-page report from its bag."""
 
 import base64
+import math
 from collections import defaultdict, deque
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -33,18 +35,39 @@ def write_report(run: Path, instruction: str, verdict: str, *, success: bool) ->
         success=success,
         verdict=verdict,
         video=film.frames and base64.b64encode((run / "video.mp4").read_bytes()).decode(),
-        blueprint=film.blueprint,
-        primitives=[film.row(index) for index in range(len(film.plan))],
+        attempts=[
+            {"blueprint": each.blueprint, "rows": each.rows(film.start), "setback": each.setback}
+            for each in film.attempts.values()
+            if each.blueprint or each.plan
+        ],
     )
     write_text(run / "report.html", page)
 
 
+@dataclass
+class _Attempt:
+    blueprint: list[str] = field(default_factory=list)
+    plan: list[Primitive] = field(default_factory=list)
+    times: dict[int, list[float]] = field(default_factory=lambda: defaultdict(list))
+    setback: str = ""
+
+    def rows(self, start: float) -> list[dict[str, str]]:
+        spans = {i: f"{t[0] - start:.1f} to {t[-1] - start:.1f}" for i, t in self.times.items()}
+        return [
+            {
+                "primitive": str(primitive),
+                "told": canonical_instruction(primitive.kind),
+                "ran": spans.get(index, "never"),
+            }
+            for index, primitive in enumerate(self.plan)
+        ]
+
+
 class _Film:
     def __init__(self) -> None:
-        self.blueprint: list[str] = []
-        self.plan: list[Primitive] = []
+        self.attempts: dict[str, _Attempt] = defaultdict(_Attempt)
         self.frames = 0
-        self._times: dict[int, list[float]] = defaultdict(list)
+        self.start = math.inf  # of the first motion
 
     def shoot(self, bag: Path, video: VideoWriter) -> None:
         synchroniser = frames.Synchroniser()
@@ -52,9 +75,13 @@ class _Film:
         answers: dict[tuple[topics.Topic, float], Any] = {}
         for topic, message in read_bag(bag):
             if topic is topics.BLUEPRINT:
-                self.blueprint = list(message.steps)
+                self.attempts[message.task_id].blueprint = list(message.steps)
             elif topic is topics.PLAN:
-                self.plan = list(map(convert.from_primitive, message.primitives))
+                plan = list(map(convert.from_primitive, message.primitives))
+                self.attempts[message.task_id].plan = plan
+            elif topic is topics.TASK_EVENTS and message.failure.code:
+                attempt = self.attempts[message.task_id]
+                attempt.setback = attempt.setback or message.failure.text
             elif topic in (topics.MASKS, topics.ACTIVE_PRIMITIVE):
                 answers[topic, convert.seconds(message.header.stamp)] = message
             elif topic in frames.TOPICS and (observation := synchroniser.add(topic, message)):
@@ -63,16 +90,6 @@ class _Film:
                     self._draw(seen.popleft(), answers, video)
         for observation in seen:
             self._draw(observation, answers, video)
-
-    def row(self, index: int) -> dict[str, str]:
-        primitive, times = self.plan[index], self._times.get(index)
-        start = min((times[0] for times in self._times.values()), default=0.0)
-        ran = f"{times[0] - start:.1f} to {times[-1] - start:.1f}" if times else "never"
-        return {
-            "primitive": str(primitive),
-            "told": canonical_instruction(primitive.kind),
-            "ran": ran,
-        }
 
     def _draw(
         self,
@@ -86,8 +103,10 @@ class _Film:
         tracks = convert.from_tracks(masks) if masks else {}
         if self.frames and not tracks:
             return  # the models are still thinking, and nothing moves
-        index = active.index if active else -1
+        attempt = self.attempts.get(masks.task_id if masks else "", _Attempt())
+        index = active.index if active and attempt.plan else -1
         if index >= 0:
-            self._times[index].append(stamp)
-        video.add(draw_overlay(seen.scene.rgb, seen.wrist.rgb, tracks, self.plan, index))
+            attempt.times[index].append(stamp)
+            self.start = min(self.start, stamp)
+        video.add(draw_overlay(seen.scene.rgb, seen.wrist.rgb, tracks, attempt.plan, index))
         self.frames += 1

@@ -1,7 +1,9 @@
 """A simulated graph of our own, and a task in it that the physics judges."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +19,30 @@ from robot_cell.sim.tasks import FIRST_TRAINING_SEED
 @contextmanager
 def private_graph(graph: list[NodeSpec], logs: Path) -> Iterator[Client]:
     """Yields once every node is ready."""
-    with (
-        private_domain() as namespace,
-        Nodes(graph, namespace, logs) as nodes,
-        Client(namespace, nodes.check) as client,
-    ):
-        client.wait_until_ready(recorder=True)
+    with private_graphs(graph, [logs]) as (client,):
         yield client
+
+
+@contextmanager
+def private_graphs(
+    graph: list[NodeSpec], logs: Sequence[Path], watch: Callable[[], None] = lambda: None
+) -> Iterator[list[Client]]:
+    """One for each of `logs`, side by side. `watch` is called in every wait, and may raise."""
+    users_domain, clients = os.environ.get("ROS_DOMAIN_ID", "0"), []
+
+    def check(nodes: Nodes) -> None:
+        nodes.check()
+        watch()
+
+    with ExitStack() as stack:
+        for folder in logs:
+            os.environ["ROS_DOMAIN_ID"] = users_domain  # which none of them may take
+            namespace = stack.enter_context(private_domain())
+            nodes = stack.enter_context(Nodes(graph, namespace, folder))
+            clients.append(stack.enter_context(Client(namespace, partial(check, nodes))))
+        for client in clients:
+            client.wait_until_ready(recorder=any(spec.name == "recorder" for spec in graph))
+        yield clients
 
 
 def check_seed(seed: int) -> None:

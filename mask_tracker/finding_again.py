@@ -1,9 +1,11 @@
 """Second looks at a thing that is already known, which must not take another for it."""
 
+import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
 from leap_core import regions
+from leap_core.arrays import Points
 from leap_core.failures import TaskError
 from leap_core.values import Frame
 from mask_tracker import matching, shapes
@@ -18,6 +20,10 @@ _OVERLAP = 0.4  # share of the old points in view that the new shape must touch
 _MOVED = 0.04  # m
 _MOSTLY_HIDDEN = 0.45  # share of its points that shows
 _AROUND = 0.1  # m
+_SMALL = 0.09  # m from its middle
+_RAISED = 0.008  # m, well clear of the noise of the table's depth
+_AREA = (0.3, 3.0)  # of the pixels that it first had
+_SIZE = 0.25  # share by which it may seem larger or smaller
 
 
 def same_colour(found: Sighting, before: Sighting) -> bool:
@@ -26,6 +32,41 @@ def same_colour(found: Sighting, before: Sighting) -> bool:
         return False
     new, old = (p / (p.sum(axis=1, keepdims=True) + 1.0) for p in (found.pixels, before.pixels))
     return bool(np.mean(KDTree(old).query(new)[0] < _SAME_COLOUR) > 0.8)
+
+
+def by_colour(thing: Thing, scene: Frame) -> Sighting | None:
+    """The one patch of its colours and its size that stands where none stood before.
+
+    It needs no name, so it also finds "the left cup" and a thing that was clicked.
+    """
+    if scene.depth is None:
+        return None
+    mask = thing.has_colours(scene.rgb.reshape(-1, 3)).reshape(scene.depth.shape) & (
+        scene.depth > 0
+    )
+    mask[mask] = scene.points(mask)[:, 2] > matching.floor_near(thing.points[0], scene) + _RAISED
+    count, pieces, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    found, known = [], thing.sighting.points
+    for label in range(1, count):
+        if _AREA[0] < stats[label, cv2.CC_STAT_AREA] / len(known) < _AREA[1]:
+            piece = shapes.solid(pieces == label, scene)
+            points = scene.points(piece)
+            alike = (
+                len(points) >= shapes.MIN_POINTS and abs(_size(points) / _size(known) - 1) < _SIZE
+            )
+            if alike and not thing.is_look_alike(points):
+                found.append(Sighting(thing.name, points, scene.rgb[piece]))
+    return found[0] if len(found) == 1 else None
+
+
+def is_small(thing: Thing) -> bool:
+    """Only such a thing tumbles. A patch like a drawer may as well be two drawers' fronts."""
+    return _size(thing.points) < _SMALL
+
+
+def _size(points: Points) -> float:
+    """The same however the thing is turned."""
+    return float(np.percentile(np.linalg.norm(points - points.mean(axis=0), axis=1), 95))
 
 
 def has_slid_away(thing: Thing, scene: Frame) -> bool:

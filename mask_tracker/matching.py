@@ -15,6 +15,8 @@ Palette = NDArray[np.bool_]
 _DEPTH_TOLERANCE = 0.008  # m
 _CHROMA_BINS, _BRIGHTNESS_BINS = 24, 10
 _MOST = 0.85  # of a thing's pixels
+_SPARSE = 16  # px
+_AROUND = 0.3  # m
 
 
 @numba.njit(cache=True, inline="always")
@@ -87,6 +89,15 @@ def hidden(points: Points, frame: Frame) -> Mask:
     pixels, depths = frame.camera.project(points)
     nearest = ndimage.map_coordinates(_depth_of(frame), pixels.T[::-1], order=0, cval=-1)
     return np.asarray((nearest != 0) & (nearest < depths - 2 * _DEPTH_TOLERANCE))
+
+
+def floor_near(position: Floats, frame: Frame) -> float:
+    """The lowest level that is plentiful around a place: the table, or what stands for it."""
+    depth = _depth_of(frame)[::_SPARSE, ::_SPARSE]
+    rows, columns = np.nonzero(depth > 0)
+    points = frame.camera.unproject(_SPARSE * columns, _SPARSE * rows, depth[rows, columns])
+    heights = points[np.linalg.norm(points[:, :2] - position[:2], axis=1) < _AROUND, 2]
+    return float(np.percentile(heights, 10)) if len(heights) else -np.inf
 
 
 def _depth_of(frame: Frame) -> Depth:

@@ -26,8 +26,9 @@ _ROUNDING = 1e-4  # s
 Look = Callable[[Thing, Frame, bool], Sighting | None]
 
 
-@dataclass
+@dataclass(eq=False)
 class _Change:
+    name: str
     primitive: int  # the one that completes it
     opened: bool
     asked_at: float | None = None
@@ -39,38 +40,44 @@ class Reshaper:
 
     def __init__(self, plan: Sequence[Primitive], look: Look, latency: float) -> None:
         self._plan, self._look, self._latency = plan, look, latency
-        self._changes: dict[str, _Change] = {}
+        self._changes: list[_Change] = []
         self._worker = ThreadPoolExecutor(1, "reshaping")
         self._done = -1
 
     @property
     def changed(self) -> dict[str, bool]:
         """The things that still have an old shape, and whether each was opened or uncovered."""
-        return {n: c.opened for n, c in self._changes.items() if c.primitive <= self._done}
+        return {c.name: c.opened for c in self._changes if c.primitive <= self._done}
 
     def is_stale(self, name: str, stamp: float) -> bool:
         """Whether a primitive that needs this thing's shape should wait."""
-        if name not in self.changed:
-            return False
-        asked_at = self._changes[name].asked_at
-        return asked_at is None or stamp - asked_at < max(_LONGEST_WAIT, self._latency)
+        patience = max(_LONGEST_WAIT, self._latency)
+        return any(
+            change.asked_at is None or stamp - change.asked_at < patience
+            for change in self._changes
+            if change.name == name and change.primitive <= self._done
+        )
 
     def update(self, done: int, things: dict[str, Thing], scene: Frame) -> list[Sighting]:
         """`done` primitives have ended. Returns the new shapes that are ready."""
-        while self._done < min(done, len(self._plan) - 1):
+        # A primitive that still waits for a shape has not begun, and changes nothing yet.
+        needed = needed_whole(self._plan[done]) if done < len(self._plan) else []
+        waits = any(change.name in needed and change.primitive < done for change in self._changes)
+        while self._done < min(done - waits, len(self._plan) - 1):
             self._done += 1
             self._note_changes(things)
         ready = []
-        for name, change in list(self._changes.items()):
+        for change in list(self._changes):
+            name = change.name
             if change.primitive >= done or name not in named_things(self._plan[done:]):
                 continue
             if change.answer is None or change.asked_at is None:
-                if name in needed_whole(self._plan[done]) or _is_clear(things[name], scene):
+                if name in needed or _is_clear(things[name], scene):
                     job = things[name].snapshot(), scene, change.opened
                     change.answer = self._worker.submit(self._look, *job)
                     change.asked_at = scene.stamp
             elif self._has_come(change.answer, scene.stamp - change.asked_at):
-                del self._changes[name]
+                self._changes.remove(change)
                 ready += filter(None, [change.answer.result()])
         return ready
 
@@ -81,14 +88,14 @@ class Reshaper:
         index, plan = self._done, self._plan
         primitive = plan[index]
         if primitive.kind in _RESHAPING:
-            self._changes[primitive.object] = _Change(index, primitive.kind is not Kind.PUSH)
+            self._changes.append(_Change(primitive.object, index, primitive.kind is not Kind.PUSH))
         release = next((i for i in range(index, len(plan)) if plan[i].kind in _RELEASING), None)
         if primitive.kind is Kind.GRASP and release is not None:
             middle = regions.centre(things[primitive.object].points)
             for name, below in things.items():
                 under = regions.depth_inside(below.points, middle) > 0
                 if under and not below.virtual and regions.centre(below.points)[2] < middle[2]:
-                    self._changes.setdefault(name, _Change(release, opened=True))
+                    self._changes.append(_Change(name, release, opened=True))
 
 
 def _is_clear(thing: Thing, scene: Frame) -> bool:

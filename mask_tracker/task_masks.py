@@ -5,8 +5,10 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
+
 from leap_core.failures import TaskError
-from leap_core.primitives import Primitive, named_things
+from leap_core.primitives import Kind, Primitive, named_things
 from leap_core.values import LOST_BELOW, ArmState, Frame, Track
 from mask_tracker import finding_again
 from mask_tracker.grounder import Grounder
@@ -18,7 +20,8 @@ from mask_tracker.segmenter import Box
 from mask_tracker.thing import SURE, Thing
 from mask_tracker.tracker import Sighting, Tracker
 
-_RETRY_PERIOD = 0.3  # s of being lost before each new search
+_DOUBTED = 0.55  # confidence
+_RETRY_PERIOD = 0.3  # s of doubt before each new search
 _MOST_SEARCHES = 6  # for each name in an attempt
 
 
@@ -42,6 +45,7 @@ class TaskMasks:
         self._latency = lockstep_latency
         self._tracker = Tracker([], arm, keyframes)
         self._recognisable: dict[str, Sighting] = {}
+        self._sought_blind: set[Thing] = set()
         self._ground(names, chosen, scene)
         self.follow([])
 
@@ -50,7 +54,7 @@ class TaskMasks:
         self._plan, self.done = plan, 0
         self._reshaper = Reshaper(plan, self._new_shape, self._latency)
         self._landing = Landing(plan)
-        self._lost_at: dict[str, float] = {}
+        self._doubted_at: dict[str, float] = {}
         self._searches: Counter[str] = Counter()
         self._tracker.restart_keyframes()
 
@@ -65,7 +69,7 @@ class TaskMasks:
             elif name not in things or (split_beside(name)[0] and name not in unfinished):
                 new.append(name)  # "the thing on the plate" is whatever lies there now
             elif not things[name].virtual and not things[name].held:
-                self._look_again(name, scene)
+                self._look_again(name, scene, reached_for=_reaches_for(plan, name))
         self._ground(new, {}, scene)
         self.follow(plan)
 
@@ -77,13 +81,7 @@ class TaskMasks:
         things = self._tracker.things
         self._tracker.add(self._reshaper.update(self.done, things, scene), scene.stamp)
         for name in named_things(self._plan[self.done :]) if self._plan else things:
-            if things[name].confidence >= LOST_BELOW:
-                self._lost_at.pop(name, None)
-            elif scene.stamp - self._lost_at.setdefault(name, scene.stamp) > _RETRY_PERIOD - 1e-3:
-                self._lost_at[name] = scene.stamp
-                self._searches[name] += 1
-                if self._searches[name] <= _MOST_SEARCHES:
-                    self._search(name, scene)  # if it stays lost, the switch monitor says so
+            self._recover(things[name], scene)
         self._landing.update(self.done, things, scene)
         return self.tracks(scene, wrist)
 
@@ -99,33 +97,57 @@ class TaskMasks:
         sightings = self._grounder.find(names, scene, chosen)
         self._tracker.add(sightings, scene.stamp)
         for sighting in sightings:
-            # "The left cup", or a clicked one, could now be its twin: such a loss ends the task.
+            # "The left cup", or a clicked one, is not asked for again: that could give its twin.
             if sighting.name in chosen or is_relative(sighting.name):
                 self._recognisable.pop(sighting.name, None)
             else:
                 self._recognisable[sighting.name] = sighting
 
-    def _look_again(self, name: str, scene: Frame) -> None:
+    def _look_again(self, name: str, scene: Frame, *, reached_for: bool) -> None:
         thing, changed = self._tracker.things[name], self._reshaper.changed
-        if thing.confidence < SURE and self._search(name, scene):
+        if thing.confidence < SURE and self._search(thing, scene):
             return
-        if name in changed or finding_again.has_slid_away(thing, scene):
-            opened = changed.get(name, False) and not finding_again.has_slid_away(thing, scene)
+        slid = thing.confidence >= LOST_BELOW and finding_again.has_slid_away(thing, scene)
+        if name in changed or slid:
+            opened = changed.get(name, False) and not slid
             if shape := self._new_shape(thing, scene, opened):
                 self._tracker.add([shape], scene.stamp)
                 return
-        if thing.confidence < LOST_BELOW:
-            why = "" if name in self._recognisable else ", and another could be taken for it"
-            raise not_found(name, f"it is no longer where it was{why}")
+        if thing.confidence >= LOST_BELOW:
+            return
+        # The arm itself may hide what it has dropped, so it may start back towards that once.
+        if not reached_for or thing in self._sought_blind:
+            raise not_found(name, "it has left its place, and I see it nowhere else")
+        self._sought_blind.add(thing)
 
-    def _search(self, name: str, scene: Frame) -> bool:
-        if name in self._recognisable:
+    def _recover(self, thing: Thing, scene: Frame) -> None:
+        """If it stays lost, the switch monitor says so."""
+        name = thing.name
+        found = finding_again.by_colour(thing, scene) if thing.confidence < _DOUBTED else None
+        if found and thing.jump(scene, found.points, thing.pose):
+            thing.relocate(scene, np.zeros(3))
+        if thing.confidence >= _DOUBTED:
+            self._doubted_at.pop(name, None)
+        elif scene.stamp - self._doubted_at.setdefault(name, scene.stamp) > _RETRY_PERIOD - 1e-3:
+            self._doubted_at[name] = scene.stamp
+            self._searches[name] += 1
+            if self._searches[name] <= _MOST_SEARCHES:
+                self._search(thing, scene)
+
+    def _search(self, thing: Thing, scene: Frame) -> bool:
+        """Take it up in a new shape, as when it has tumbled."""
+        found = finding_again.by_colour(thing, scene) if finding_again.is_small(thing) else None
+        known = self._recognisable.get(thing.name)
+        if found is None and known and thing.confidence < LOST_BELOW:
             with suppress(TaskError):
-                (found,) = self._grounder.find([name], scene)
-                same = finding_again.same_colour(found, self._recognisable[name])
-                return same and self._tracker.replace(found, scene.stamp)
-        return False
+                (named,) = self._grounder.find([thing.name], scene)
+                found = named if finding_again.same_colour(named, known) else None
+        return found is not None and self._tracker.replace(found, scene.stamp)
 
     def _new_shape(self, thing: Thing, scene: Frame, opened: bool) -> Sighting | None:
         by_name = thing.name in self._recognisable
         return finding_again.new_shape(self._grounder, thing, scene, by_name=by_name, opened=opened)
+
+
+def _reaches_for(plan: Sequence[Primitive], name: str) -> bool:
+    return plan[0].kind is Kind.GRASP and plan[0].object == name

@@ -24,8 +24,12 @@ _NUDGE = 0.025  # m; a longer move needs a fit that is more confirmed than contr
 _SEARCH_STEPS = (0.016, 0.008, 0.004, 0.002)  # m
 _DIRECTIONS = np.vstack([np.eye(3), -np.eye(3)])
 _FALL = np.array([0, 0, -0.025])  # m
+_SINKING = 0.003  # m
+_STANDING = 0.015  # m from the table to the lowest point that shows of a thing on it
 _ENOUGH_PIXELS = 30
 _GROWTH = 0.08  # m beyond what is known, in one keyframe
+_JUST_TAKEN = 0.04  # m
+_ANOTHER = 0.35  # share of contradicted points at which the gripper holds something else
 _NOT_THERE = 0.15  # share of contradicted points at which the gripper's word is doubted
 
 
@@ -51,6 +55,7 @@ class Thing:
         self.pose: Pose = np.eye(4)  # from where it was first seen; replaced, never changed
         self.in_hand: Pose | None = None
         self._resting = self.pose  # where the gripper last took it
+        self._motion = np.zeros(3)  # in the last frame
         self.confidence = 1.0
         self.seen_at = stamp
         self._prism = Prism.around(sighting.points)
@@ -98,6 +103,9 @@ class Thing:
     def seen(self, frame: Frame) -> Mask:
         return matching.confirmed(self.points, frame, self._colours[True])
 
+    def has_colours(self, pixels: Rgb) -> Mask:
+        return matching.among(pixels, self._colours[True])
+
     def patch(self, frame: Frame) -> Patch:
         colours = None if self.virtual else self._colours[frame.depth is not None]
         return draw(self._prism.moved(self.pose), colours, frame)
@@ -106,14 +114,21 @@ class Thing:
         self.in_hand, self._resting = invert(tool) @ self.pose, self.pose
 
     def carry(self, pose: Pose, frame: Frame) -> bool:
-        """Place it by the gripper's word, unless the frame shows that it was left behind."""
-        if self._evidence(transform(pose, self._points), frame)[1] > _NOT_THERE:
+        """Place it by the gripper's word, unless the frame shows that it is not in there."""
+        points = transform(pose, self._points)
+        shown, denied = self._evidence(points, frame)
+        is_there = denied < _NOT_THERE
+        if not is_there:
             confirmed, contradicted = self._evidence(self.resting_points, frame)
-            if confirmed > _RECOGNISED and contradicted < _HAS_MOVED:
+            stayed = confirmed > _RECOGNISED and contradicted < _HAS_MOVED
+            # Only at first: in fast motion the picture and the arm's state may be a little apart.
+            just_taken = np.linalg.norm(points[0] - self.resting_points[0]) < _JUST_TAKEN
+            if stayed or (just_taken and shown < _SEEN and denied > _ANOTHER):
                 self.pose, self.in_hand = self._resting, None
                 return False
         self.pose, self.confidence, self.seen_at = pose, 1.0, frame.stamp
-        self._last_sure = _Moment(frame, pose)
+        if is_there:  # the gripper reports a drop late, when the thing may already lie on the table
+            self._last_sure = _Moment(frame, pose)
         return True
 
     def relocate(self, frame: Frame, hand_motion: Floats) -> None:
@@ -122,9 +137,11 @@ class Thing:
             self.seen_at = frame.stamp
             return
         confirmed, contradicted = self._evidence(self.points, frame)
+        before = self.pose
         if contradicted > _HAS_MOVED:
             self.pose = self._search(frame, hand_motion)
             confirmed, contradicted = self._evidence(self.points, frame)
+        self._motion = (self.pose - before)[:3, 3]
         self.confidence = _confidence(confirmed, contradicted)
         if confirmed > _SEEN:
             self.seen_at = frame.stamp
@@ -157,7 +174,19 @@ class Thing:
                 alike = matching.among(pixels, self._colours[False])
                 self._grow(transform(invert(pose), points[alike & (beyond < _GROWTH)]))
         elif self.confidence < SURE:
-            self._jump(frame, points, pose)
+            self.jump(frame, points, pose)
+
+    def jump(self, frame: Frame, points: Points, pose: Pose) -> bool:
+        """Move to these points, if they have this shape and were not there before."""
+        shift = regions.centre(points) - regions.centre(transform(pose, self._points))
+        pose = self._climb(make_pose(shift, np.eye(3)) @ pose, frame, np.zeros(3))
+        moved = transform(pose, self._points)
+        confirmed, contradicted = self._evidence(moved, frame)
+        fits = confirmed > _RECOGNISED and _confidence(confirmed, contradicted) > SURE
+        if fits and not self.is_look_alike(moved, confirmed):
+            self.pose = pose
+            return True
+        return False
 
     def _learn_colours(self, pixels: Rgb, *, has_depth: bool) -> None:
         """Only once the known colours fail, and added to the first ones: errors do not pile up."""
@@ -176,19 +205,9 @@ class Thing:
         if len(hidden) >= _ENOUGH_PIXELS:
             self._prism = self._prism.including(hidden)
 
-    def _jump(self, frame: Frame, points: Points, pose: Pose) -> None:
-        """Move to the heavy tracker's find, if that has this shape and was not there before."""
-        shift = regions.centre(points) - regions.centre(transform(pose, self._points))
-        pose = self._climb(make_pose(shift, np.eye(3)) @ pose, frame, np.zeros(3))
-        moved = transform(pose, self._points)
-        confirmed, contradicted = self._evidence(moved, frame)
-        fits = confirmed > _RECOGNISED and _confidence(confirmed, contradicted) > SURE
-        if fits and not self.is_look_alike(moved, confirmed):
-            self.pose = pose
-
     def _search(self, frame: Frame, hand_motion: Floats) -> Pose:
         """It was pushed or it fell; or else it stays where it was, and its confidence drops."""
-        for guess in (hand_motion, _FALL):
+        for guess in (self._motion, hand_motion, _FALL)[not self._motion.any() :]:
             pose = self._climb(self.pose, frame, guess)
             points = transform(pose, self._points)
             confirmed, contradicted = self._evidence(points, frame)
@@ -200,9 +219,16 @@ class Thing:
         return self.pose
 
     def _climb(self, pose: Pose, frame: Frame, guess: Floats) -> Pose:
-        evidence = matching.comparer(transform(pose, self._points), frame, self._colours[True])
+        points = transform(pose, self._points)
+        evidence = matching.comparer(points, frame, self._colours[True])
+        # Sinking into the table would hide the very points that contradict this place.
+        floor, first = matching.floor_near(points[0], frame), self._points[:, 2].min()
+        lowest = first - _SINKING if first < floor + _STANDING else floor
+        deepest = min(0.0, lowest - points[:, 2].min())
 
         def fit(shift: Floats) -> float:
+            if shift[2] < deepest:
+                return -np.inf
             confirmed, contradicted = evidence(shift)
             return confirmed - contradicted - 2 * float(np.sqrt(shift @ shift))
 

@@ -17,6 +17,7 @@ from leap_core.values import ArmState, Track
 
 _SURE = 0.6  # confidence
 _SHOWS = 0.06  # share of a thing's points
+_GLIMPSED = 0.01  # of a pushed thing: the hand is before it, and the rest may have slid from sight
 _MOVED = 0.02  # m
 _NEARBY = 0.06  # m from a thing's middle, where its support is looked for
 _GAP = (-0.012, 0.022)  # m from a thing's lowest known point down to its support
@@ -59,10 +60,10 @@ def misplacement(thing: Track, target: Track) -> str:
     return ""
 
 
-def _unseen(thing: Track) -> str:
+def _unseen(thing: Track, least: float = _SHOWS) -> str:
     if thing.confidence < _SURE:
         return f"The {thing.name} is not where it should be."
-    if thing.seen is not None and thing.seen.mean() < _SHOWS:
+    if thing.seen is not None and thing.seen.mean() < least:
         return f"The camera does not see the {thing.name} where it should be."
     return ""
 
@@ -79,7 +80,7 @@ def _placed(seen: Evidence) -> str:
         return f"The {thing.name} is still in the gripper."
     if target is None:
         return _unseen(thing)
-    if reason := _unseen(thing) or misplacement(thing, target):
+    if reason := _unseen(thing) or _unseen(target, 0.0) or misplacement(thing, target):
         return reason
     on_top = thing.points[:, 2].min() > np.percentile(target.points[:, 2], 95) - _SUNK
     if seen.kind is Kind.INSERT and on_top and target.seen is not None:
@@ -89,7 +90,7 @@ def _placed(seen: Evidence) -> str:
 
 def _slid(seen: Evidence) -> str:
     thing, shift = seen.thing, seen.progress.object_shift
-    if reason := _unseen(thing):
+    if reason := _unseen(thing, _GLIMPSED if seen.kind is Kind.PUSH else _SHOWS):
         return reason
     if np.linalg.norm(shift[:2]) < _MOVED:
         return f"The {thing.name} has not moved."
@@ -102,10 +103,8 @@ def _slid(seen: Evidence) -> str:
         return f"The {thing.name} is only {100 * opening:.0f} cm open." if short else ""
     # A shut drawer shows nothing behind its front.
     depths = thing.points @ way - np.percentile(thing.points[body] @ way, 3)
-    showing = depths[body & (depths > _FRONT) & (thing.seen if thing.seen is not None else False)]
-    if len(showing) > _STRAY:
-        return f"The {thing.name} still stands about {100 * np.median(showing):.0f} cm open."
-    return ""
+    showing = body & (depths > _FRONT) & (thing.seen if thing.seen is not None else False)
+    return f"The {thing.name} still stands open." if showing.sum() > _STRAY else ""
 
 
 def _runner(points: Points, shift: Floats) -> tuple[Floats, Floats]:

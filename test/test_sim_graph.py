@@ -7,9 +7,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
-from scenarios import SPONGE_TASK, SimScenarios, interrupt_in_mid_carry
+from scenarios import SPONGE_TASK, SimScenarios, arm_now, interrupt_in_mid_carry
 
 from leap_core.failures import FailureCode
 from leap_core.ros import topics
@@ -17,6 +18,7 @@ from leap_tools.client import Client
 from leap_tools.graph import describe_graph, sim_overrides
 from leap_tools.processes import Nodes, private_domain
 from leap_tools.simulation import judged_run
+from robot_cell.sim.tasks import find_task
 
 
 @pytest.fixture(scope="class")
@@ -38,6 +40,18 @@ def graph(request, tmp_path_factory):
 
 @pytest.mark.usefixtures("graph")
 class TestSim(SimScenarios):
+    @pytest.mark.slow
+    @pytest.mark.parametrize(("task", "words"), [("D3", "no longer in"), ("D4", "top drawer")])
+    def test_a_disturbed_task_is_retried_and_a_rerun_repeats_exactly(self, task, words):
+        ends = []
+        for _ in range(2):
+            self.client.load_scene(task, 0)
+            result = judged_run(self.client, find_task(task).instruction)
+            assert result["success"], result
+            assert words in result["retries"][0]
+            ends.append(arm_now(self.client).reference)
+        np.testing.assert_array_equal(*ends)
+
     def test_a_frozen_executor_fails_the_task_and_the_next_one_works(self):
         executor = self.nodes.processes["vla_executor"]
         try:

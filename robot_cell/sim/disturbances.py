@@ -118,7 +118,7 @@ def _move_target(world: World, rng: np.random.Generator) -> Script:
 
 
 def _move_object(world: World, rng: np.random.Generator) -> Script:
-    thing, reach = world.task.goals[0][0], rng.uniform(0.13, 0.2)
+    thing, reach = world.task.goals[0][0], rng.uniform(0.17, 0.25)
     yield from until(lambda: from_hand(world, thing) < reach)
     shift = free_shift(world, thing, rng, rng.uniform(0.1, 0.18))
     yield from drag(world, thing, shift, rng.uniform(0.2, 0.5))
@@ -131,7 +131,7 @@ def _knock_object(world: World, rng: np.random.Generator) -> Script:
     return (yield from knock_out(world, thing, rng))
 
 
-def _shut_drawer(world: World, rng: np.random.Generator) -> Script:
+def shut_drawer(world: World, rng: np.random.Generator) -> Script:
     thing, drawer = world.task.goals[0]
     yield from lifted(world, thing, rng.uniform(0.04, 0.12))
     yield from drag(world, drawer, -world.data.joint(drawer).qpos[0], rng.uniform(0.4, 0.8))
@@ -142,5 +142,5 @@ _SCENARIOS: dict[str, Scenario] = {
     "move the target": _move_target,
     "move the object": _move_object,
     "knock the object out": _knock_object,
-    "shut the drawer": _shut_drawer,
+    "shut the drawer": shut_drawer,
 }

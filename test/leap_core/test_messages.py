@@ -1,4 +1,5 @@
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -47,10 +48,12 @@ def test_a_chunk_of_tool_down_poses_survives():
 def test_masks_survive():
     rng = np.random.default_rng(0)
     track = Track("cup", rng.random((9, 3)), 0.5, 0.25, Patch(3, 7, rng.random((5, 11)) > 0.5))
+    track = replace(track, seen=rng.random(9) > 0.5, held=True)
     message = over_the_wire(msg.TrackedMasks(masks=[convert.to_track(track)]))
     again = convert.from_tracks(message)["cup"]
     np.testing.assert_array_equal(again.scene.full(20, 20), track.scene.full(20, 20))
     np.testing.assert_allclose(again.points, track.points, atol=1e-6)
+    assert (again.seen.tolist(), again.held, again.stale) == (track.seen.tolist(), True, False)
     assert not again.wrist.full(20, 20).any()
 
 

@@ -96,16 +96,16 @@ def test_a_thing_taught_from_one_picture_is_found_in_another(tmp_path):
     assert distance(plate.points, truth.centre_of(second, "plate")) < 0.015
 
 
-@pytest.mark.parametrize(("name", "found_again"), [("sponge", True), ("left sponge", False)])
-def test_a_moved_thing_is_grounded_again_unless_its_name_was_its_place(grounder, name, found_again):
+def test_a_moved_thing_is_grounded_again_when_its_colours_do_not_find_it(grounder, monkeypatch):
+    monkeypatch.setattr("mask_tracker.finding_again.by_colour", lambda *_: None)
     world = World(find_task("T1"), 0)
     cell = SimulatedCell(world, Limits())
-    masks = TaskMasks(grounder, [name], {}, world.capture()[0], cell.state(0))
+    masks = TaskMasks(grounder, ["sponge"], {}, world.capture()[0], cell.state(0))
     masks.update(*world.capture(), cell.state(0))
     joint = world.model.joint(world.model.body("sponge").jntadr[0])
     world.data.qpos[joint.qposadr[0] :][:2] = (0.75, 0.1)
     cell.advance(PERIOD)
     for tick in range(1, 6):
         (track,) = masks.update(*world.capture(tick / 10), cell.state(tick / 10))
-    assert (track.confidence > 0.3) == found_again
-    assert (distance(track.points, truth.centre_of(world, "sponge")) < 0.015) == found_again
+    assert track.confidence > 0.3
+    assert distance(track.points, truth.centre_of(world, "sponge")) < 0.015
