@@ -54,10 +54,9 @@ def fit(
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     run = Run(folder, recipe, network, optimiser)
     _check_agreement(run, accelerator)
-    say = console.print if accelerator.is_main_process else lambda _: None
-    if run.step:
+    if run.step and accelerator.is_main_process:
         state = "had already finished" if run.step == recipe.steps else "resumes"
-        say(f"The run in {folder} {state} at step {run.step}")
+        console.print(f"The run in {folder} {state} at step {run.step}")
     model, stepper = accelerator.prepare(network, optimiser)
     period = min(_PERIOD, math.ceil(recipe.steps / 4))
     held_out = []
@@ -89,7 +88,7 @@ def fit(
         if accelerator.is_main_process:
             run.save()
             write_curves(folder, run.reports, plot=run.step in (period, recipe.steps))
-        say(f"Step {run.step} of {recipe.steps}: {run.reports[-1]}")
+            console.print(f"Step {run.step} of {recipe.steps}: {run.reports[-1]}")
     return run.reports
 
 

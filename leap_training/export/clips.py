@@ -42,7 +42,8 @@ def read_clips(
 
     `overhang` rows are added to each: the actions that came next, under the clip's last picture.
     """
-    steps, signals, waypoints, closing = [], [], [], []
+    steps: list[int] = []
+    signals, waypoints, closing = [], [], []
     for sample in resampled_samples(folder, outcome, contract.rate):
         if not steps:
             waypoints.append(sample.seen.arm.reference)

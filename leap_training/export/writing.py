@@ -64,6 +64,8 @@ def export(
     contract = contract.model_copy(
         update={"cell_id": outcomes[0].cell_id, "rate": float(rate or min(contract.rate, fastest))}
     )
+    if "wrist" in contract.cameras and any("wrist" not in item.cameras for item in outcomes):
+        console.print("Some recordings have no wrist camera, so their wrist pictures are black")
     done = Exported()
 
     def clips() -> Iterator[Clip]:
