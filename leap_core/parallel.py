@@ -1,5 +1,6 @@
 """Runs many independent jobs: in local processes, or on a Ray cluster."""
 
+import logging
 import os
 import re
 import socket
@@ -9,7 +10,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
-from functools import partial
 from multiprocessing import get_context, parent_process
 from typing import Any, TypeVar
 from uuid import uuid4
@@ -64,7 +64,7 @@ def _work(run: str, make_worker: Callable[[], Callable[[Any], Any]], job: Any) -
 def _processes(count: int) -> Iterator[_Submit]:
     pool = ProcessPoolExecutor(count, get_context("spawn"), _die_with_parent)
     try:
-        yield partial(pool.submit, _work)
+        yield lambda *arguments: pool.submit(_work, *arguments)
     except BrokenExecutor as error:
         text = "A worker process died, perhaps for lack of memory; try fewer workers."
         raise TaskError(FailureCode.INTERNAL, text) from error
@@ -94,7 +94,7 @@ def _cluster(address: str) -> Iterator[_Submit]:
         if server := re.fullmatch(r"(?:ray://)?\[?(.+?)\]?:(\d{1,5})", address):
             # Ray itself would keep trying for minutes.
             socket.create_connection((server[1], int(server[2])), _CONNECT_TIMEOUT).close()
-        ray.init(address, logging_level="error", log_to_driver=False)
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, OverflowError, ValueError) as error:
         raise InputError(f"no Ray cluster answers at {address}: {error}") from error
     remote = ray.remote(_work)

@@ -84,7 +84,7 @@ def disassemble(
     try:
         conventions = Conventions(**given(Conventions))
         usual = {"conventions": conventions, "workers": 1 if vlm and not vlm_url else _WORKERS}
-        settings = disassembly.Settings(**usual | given(disassembly.Settings))
+        settings = disassembly.Settings.model_validate(usual | given(disassembly.Settings))
     except ValidationError as error:
         fault = error.errors()[0]
         raise InputError(f"--{str(fault['loc'][0]).replace('_', '-')}: {fault['msg']}") from error

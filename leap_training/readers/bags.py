@@ -8,11 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rosbags.highlevel import AnyReaderError
-from rosbags.rosbag2 import Reader, ReaderError
+from rosbags.rosbag2 import Reader
 
 from leap_core.arrays import Rgb
-from leap_core.failures import TaskError
 from leap_core.primitives import Primitive
 from leap_core.ros import convert, frames, topics
 from leap_core.values import ArmState
@@ -88,8 +86,8 @@ class _Task:
 def _opening(path: Path) -> Iterator[None]:
     try:
         yield
-    except (AnyReaderError, ReaderError, TaskError) as error:
-        raise EpisodeError(f"The bag {path} cannot be read: {error}") from error
+    except Exception as error:  # damage inside a bag raises anything, even MemoryError
+        raise EpisodeError(f"The bag {path} cannot be read: {error!r}") from error
 
 
 def _check_topics(path: Path) -> None:

@@ -140,6 +140,7 @@ class Demonstration:
 class Source(Protocol):
     """Opening one checks its conventions. Nothing ever writes to it."""
 
-    indices: Sequence[int]
+    @property
+    def indices(self) -> Sequence[int]: ...
 
     def read(self, index: int) -> Demonstration: ...

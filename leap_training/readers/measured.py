@@ -28,6 +28,7 @@ def measured_motion(
     if not np.isfinite(time).all():
         raise EpisodeError("Its times are not all finite numbers.")
     width, shutting, holding = gripper_signals(Recording(time, tool, opening, closing))
+    measured = opening is not None and np.array_equal(width, opening)  # a dead one is replaced
     following = np.minimum(np.arange(count) + 1, count - 1)
     return Motion(
         stamp=time,
@@ -41,7 +42,5 @@ def measured_motion(
         holding=holding,
         waypoint=tool[following],
         next_closing=shutting[following],
-        sensed=np.array(
-            [np.array_equal(width, opening), closing is not None, False, force is not None]
-        ),  # type: ignore[arg-type]
+        sensed=np.array([measured, closing is not None, False, force is not None]),
     )

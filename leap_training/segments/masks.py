@@ -37,7 +37,7 @@ class Masks:
             patches = [patch for track in tracks for patch in (track.scene, track.wrist)]
             boxes.append([(patch.left, patch.top, *patch.pixels.shape) for patch in patches])
             bits += [np.packbits(patch.pixels) for patch in patches]
-        arrays = {
+        arrays: Arrays = {
             "points": np.array(points),
             "scores": np.array(scores, np.float32),
             "boxes": np.array(boxes, np.int64).reshape(len(boxes), -1, 2, 4),
@@ -71,9 +71,11 @@ class Masks:
             return Track(name, np.empty((0, 3)), confidence=0.0)
         place = frame, self.names.index(name)
         confidence, age = self._arrays["scores"][place].tolist()
-        cameras = (0, 1) if "bits" in self._arrays else ()
-        patches = [self._patch((*place, camera)) for camera in cameras]
-        return Track(name, self._arrays["points"][place].astype(float), confidence, age, *patches)
+        points = self._arrays["points"][place].astype(float)
+        if "bits" not in self._arrays:
+            return Track(name, points, confidence, age)
+        scene, wrist = (self._patch((*place, camera)) for camera in (0, 1))
+        return Track(name, points, confidence, age, scene, wrist)
 
     def _patch(self, place: tuple[int, int, int]) -> Patch:
         left, top, height, width = self._arrays["boxes"][place].tolist()
