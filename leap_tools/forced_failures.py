@@ -52,7 +52,7 @@ def _about_to_grasp(world: World) -> Motion:
 
 def _sideways(rng: Random, length: float) -> Floats:
     angle = rng.uniform(0, 2 * np.pi)
-    return length * np.array([np.cos(angle), np.sin(angle), 0])
+    return np.array([length * np.cos(angle), length * np.sin(angle), 0])
 
 
 def _dropped(world: World, rng: Random) -> Script:

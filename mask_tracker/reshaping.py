@@ -66,7 +66,7 @@ class Reshaper:
         while self._done < min(done - waits, len(self._plan) - 1):
             self._done += 1
             self._note_changes(things)
-        ready = []
+        ready: list[Sighting] = []
         for change in list(self._changes):
             name = change.name
             if change.primitive >= done or name not in named_things(self._plan[done:]):
@@ -104,6 +104,6 @@ def _is_clear(thing: Thing, scene: Frame) -> bool:
     points = thing.swept
     pixels, depths = scene.camera.project(points)
     nearest = ndimage.map_coordinates(scene.depth, pixels.T[::-1], order=0)
-    heights = scene.camera.unproject(*pixels.T, nearest)[:, 2]
+    heights = scene.camera.unproject(pixels[:, 0], pixels[:, 1], nearest)[:, 2]
     hidden = (nearest > 0) & (nearest < depths) & (heights > points[:, 2].max() + _ABOVE)
     return bool(np.mean(hidden) < _CLEAR)

@@ -7,7 +7,7 @@ import numpy as np
 
 from leap_core.arrays import Mask, Pose
 from leap_core.geometry import Camera
-from leap_core.values import ArmState, Frame, Track
+from leap_core.values import ArmState, Frame, Patch, Track
 from mask_tracker.heavy.interface import View
 from mask_tracker.keyframes import Keyframes
 from mask_tracker.thing import SURE, Sighting, Thing
@@ -66,7 +66,8 @@ class Tracker:
                 thing.points,
                 thing.confidence,
                 stamp - thing.seen_at,
-                **dict(zip(("scene", "wrist"), map(thing.patch, pictures), strict=False)),
+                scene=thing.patch(pictures[0]) if pictures else Patch(),
+                wrist=thing.patch(pictures[1]) if len(pictures) > 1 else Patch(),
                 seen=thing.seen(pictures[0]) if pictures and not thing.virtual else None,
                 held=thing.held,
             )

@@ -14,7 +14,8 @@ from primitive_assembler.outcomes import Outcomes
 from primitive_assembler.rules import Rules
 from primitive_assembler.window import Switch
 
-_PATIENCE = 1.0  # s of trajectory time for which a mask or a grip may be in doubt
+_PATIENCE = 1.0  # s of trajectory time for which a mask may be in doubt
+_DROPPED = 0.25  # s without a grip: an empty hand should not go on down to the target
 _IN_HAND = 0.07  # m from the tool
 _CARRYING = (Kind.LIFT, Kind.MOVE)
 
@@ -77,7 +78,9 @@ class SwitchMonitor:
         doubt = _doubt(primitive, arm, [thing, target] if target else [thing])
         if not doubt:
             self._sure_at = arm.trajectory_time
-        elif arm.trajectory_time - self._sure_at > _PATIENCE:
+        elif arm.trajectory_time - self._sure_at > (
+            _DROPPED if _empty(primitive, arm) else _PATIENCE
+        ):
             raise TaskError(FailureCode.OBJECT_LOST, doubt)
         if self._outcomes:
             ended = self._outcomes.confirm(arm, tracks, ended=ended and not doubt)
@@ -106,8 +109,12 @@ def _check_hand(primitive: Primitive, arm: ArmState, thing: Track) -> None:
         raise TaskError(FailureCode.NOT_READY, text)
 
 
+def _empty(primitive: Primitive, arm: ArmState) -> bool:
+    return primitive.kind in _CARRYING and not arm.holding
+
+
 def _doubt(primitive: Primitive, arm: ArmState, tracks: Sequence[Track]) -> str:
-    if primitive.kind in _CARRYING and not arm.holding:
+    if _empty(primitive, arm):
         return f"The {primitive.object} is no longer in the gripper."
     lost = [track.name for track in tracks if track.confidence < LOST_BELOW]
     return f"The camera has lost the {lost[0]}." if lost else ""

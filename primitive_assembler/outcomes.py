@@ -83,7 +83,7 @@ class Outcomes:
         """At the end of a plan, what was achieved before must not be contradicted."""
         for primitive, middle in self._achieved.items():
             thing, target = tracks[primitive.object], tracks.get(primitive.target)
-            moved = np.linalg.norm(regions.centre(thing.points) - middle) > _MOVED / 2
+            moved = float(np.linalg.norm(regions.centre(thing.points) - middle)) > _MOVED / 2
             # A thing may shift on its target, and a target may be taken from under it.
             if target is not None and (moved or target.seen is not None):
                 moved = bool(results.misplacement(thing, target))

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from leap_core import regions
-from leap_core.arrays import Floats, Points
+from leap_core.arrays import Floats, Mask, Points
 from leap_core.primitives import Kind
 from leap_core.progress import Progress
 from leap_core.values import ArmState, Track
@@ -98,16 +98,17 @@ def _slid(seen: Evidence) -> str:
         return ""
     way, body = _runner(seen.first_points, shift)
     if seen.kind is Kind.PULL:
-        opening = shift @ way + np.ptp(np.percentile(seen.first_points[body] @ way, (5, 95)))
+        back, front = np.percentile(seen.first_points[body] @ way, (5, 95))
+        opening = float(shift @ way + front - back)
         short = opening < seen.drawer_open
         return f"The {thing.name} is only {100 * opening:.0f} cm open." if short else ""
     # A shut drawer shows nothing behind its front.
-    depths = thing.points @ way - np.percentile(thing.points[body] @ way, 3)
+    depths = thing.points @ way - float(np.percentile(thing.points[body] @ way, 3))
     showing = body & (depths > _FRONT) & (thing.seen if thing.seen is not None else False)
     return f"The {thing.name} still stands open." if showing.sum() > _STRAY else ""
 
 
-def _runner(points: Points, shift: Floats) -> tuple[Floats, Floats]:
+def _runner(points: Points, shift: Floats) -> tuple[Floats, Mask]:
     """The direction of a drawer's own edge along which it moved, and its points but the handle."""
     angle = np.radians(cv2.minAreaRect(points[:, :2].astype(np.float32))[2])
     ways = [np.array([np.cos(a), np.sin(a), 0]) for a in angle + np.arange(4) * np.pi / 2]

@@ -87,7 +87,7 @@ def free_shift(world: World, name: str, rng: np.random.Generator, longest: float
     thing = now.pop(name)
     for length in np.linspace(longest, longest / 3, 200):
         angle = rng.uniform(0, 2 * np.pi)
-        shift = length * np.array([np.cos(angle), np.sin(angle), 0])
+        shift: Floats = length * np.array([np.cos(angle), np.sin(angle), 0])
         way = [(thing.x, thing.y) + share * shift[:2] for share in (0.33, 0.67, 1)]
         on_table = (way[-1] > _TABLE[0]).all() and (way[-1] < _TABLE[1]).all()
         if on_table and not any(
