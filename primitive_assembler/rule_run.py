@@ -30,6 +30,10 @@ def plan_signals(plan: Sequence[Primitive], index: int) -> Signals:
     return {"previous": lambda: names[index], "next": lambda: names[index + 2]}
 
 
+class _Missing(Exception):
+    pass
+
+
 class Run:
     """Frames come in blocks of any length.
 
@@ -41,12 +45,15 @@ class Run:
         rules.require(kind)
         self._kind, self._rule = kind, rules.terms[kind]
         self._term = self._rule  # the one being worked out
+        self._signals: Signals = {}
         self._values: dict[Term, Value] = {}
         self._steps: list[tuple[Term, Callable[..., Value], Sequence[Term]]] = []
 
     def ended(self, signals: Signals) -> Value:
         """For each frame of the next block, whether the rule says that the primitive is over."""
-        values, self._signals = self._values, signals
+        values = self._values
+        self._signals.clear()
+        self._signals.update(signals)
         values[_TIME] = signals["time"]()
         try:
             with np.errstate(all="raise", under="ignore"):
@@ -54,7 +61,7 @@ class Run:
                     self._term = term
                     values[term] = apply(*map(values.__getitem__, arguments))
                 return self._value(self._rule) & (values[_TIME] >= _SHORTEST)
-        except FloatingPointError as error:
+        except (FloatingPointError, _Missing) as error:
             raise self._failure(str(error)) from error
 
     def unmet(self) -> str:
@@ -81,7 +88,7 @@ class Run:
     def _step(self, term: Term) -> tuple[Callable[..., Value], Sequence[Term]]:
         name, operator, arguments = term.name, term.operator, term.arguments
         if operator is None:
-            return partial(self._signal, name) if name else lambda: term.value, ()
+            return partial(_signal, self._signals, name) if name else lambda: term.value, ()
         first = self._value(arguments[0])
         if isinstance(first, np.bool_) and name in ("if", "and", "or"):
             chosen = (1 if first else 2) if name == "if" else int(first == (name == "and"))
@@ -94,16 +101,18 @@ class Run:
             apply = partial(_spread, apply, len(series))
         return apply, (_TIME, *arguments)
 
-    def _signal(self, name: str) -> Value:
-        if name in self._signals:
-            return self._signals[name]()
-        if name.startswith("has_"):
-            return np.bool_(name.removeprefix("has_") in self._signals)
-        raise self._failure(f"there is no w.{name} here; see first whether there is")
-
     def _failure(self, cause: str) -> TaskError:
         text = f"The rule for {self._kind.value} failed in line {self._term.code.lineno}: {cause}."
         return TaskError(FailureCode.RULE_FAILED, text)
+
+
+def _signal(signals: Signals, name: str) -> Value:
+    """Not a method: a step that pointed back at its run would keep the run's arrays alive."""
+    if name in signals:
+        return signals[name]()
+    if name.startswith("has_"):
+        return np.bool_(name.removeprefix("has_") in signals)
+    raise _Missing(f"there is no w.{name} here; see first whether there is")
 
 
 def _same(value: Value) -> Value:

@@ -34,12 +34,7 @@ class Writer:
     def write(self, kind: Kind) -> bool:
         request, feedback = prompts.request(kind, self.code), ""
         for attempt in range(1, self.attempts + 1):
-            try:
-                answer = _code_in(self.chat.ask([request + feedback], None, self.max_tokens))
-                problems = self._adopt(kind, answer)
-            except CutShort as error:
-                answer = error.text[:500]
-                problems = [f"The answer did not finish within {self.max_tokens} tokens."]
+            answer, problems = self._attempt(kind, request + feedback)
             self.log.append({"primitive": kind.value, "code": answer, "problems": problems})
             console.print(
                 f"{kind.value}, attempt {attempt}: {_printable([*problems, 'passes'][0])}"
@@ -48,6 +43,16 @@ class Writer:
                 return True
             feedback = prompts.feedback(attempt, answer, problems)
         return False
+
+    def _attempt(self, kind: Kind, prompt: str) -> tuple[str, list[str]]:
+        try:
+            reply = self.chat.ask([prompt], None, self.max_tokens)
+        except CutShort as error:
+            reply = error.text
+            if not _FENCED.search(reply):  # otherwise only its explanation may be missing
+                return reply[:500], [f"The answer did not finish within {self.max_tokens} tokens."]
+        answer = _code_in(reply)
+        return answer, self._adopt(kind, answer)
 
     def _adopt(self, kind: Kind, answer: str) -> list[str]:
         """Take the answer in, or say why not."""

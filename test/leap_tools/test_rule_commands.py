@@ -148,7 +148,7 @@ def test_generate_writes_only_what_passes(leap, tmp_path):
             status, result = leap("generate", *options, "--attempts", "2")
             assert (status, out.read_text(), list(tmp_path.iterdir())) == (1, "old", [out])
             assert words in result["reason"]
-        server.reply = completion(f"```python\n{PRESS}\n```")
+        server.reply = completion(f"```python\n{PRESS}\n```\nIt works by", "length")
         assert leap("generate", *options, "--primitive", "press")[0] == 0
         assert server.request["model"] == "m"
         assert set(Rules(out).terms) == set(Kind)

@@ -1,5 +1,6 @@
 """The shipped rules, in both forms."""
 
+import gc
 import json
 import os
 from dataclasses import replace
@@ -16,6 +17,7 @@ from leap_core.geometry import make_pose
 from leap_core.primitives import Kind, Primitive
 from primitive_assembler.boundaries import Search, find_boundaries
 from primitive_assembler.recording import Recording
+from primitive_assembler.rule_run import Run
 from primitive_assembler.rules import Rules, rules_path
 from primitive_assembler.window import Switch, replay
 
@@ -85,6 +87,13 @@ def test_frames_in_which_trajectory_time_stands_still_change_nothing():
     held = replace(recording, **frames, middles={k: v[rows] for k, v in recording.middles.items()})
     ends = find_boundaries(held, plan, RULES).ends
     assert tuple(rows[list(ends)]) == find_boundaries(recording, plan, RULES).ends
+
+
+def test_a_search_leaves_nothing_for_the_garbage_collector():
+    recording, plan, _ = sketch(PUT)
+    gc.collect()
+    find_boundaries(recording, plan, RULES)
+    assert Run not in map(type, gc.get_objects())
 
 
 def test_live_a_carry_without_a_target_does_not_end_in_a_pause():
