@@ -28,7 +28,7 @@ from vla_executor.point_policy import PolicyHeader
 RATE = 10.0  # Hz
 # The default steps and batch size.
 _POINTS = 14_000, 1024
-_IMAGES = 8_000, 256
+_IMAGES = 6_000, 256
 
 Episodes = list[dict[str, Tensor]]
 
@@ -63,7 +63,7 @@ def train_policy(
     images = images or all(
         item.discarded or item.masks != "depth" for item in read_outcomes(source)
     )
-    usable = usable_episodes(source, *(["video"] if images else []), "depth")
+    usable = usable_episodes(source, *(("video",) if images else ()), "depth")
     taught, spared = split_episodes(usable, held_out, seed)
     for folder in (out.parent, run):  # so that neither fails once the work is done
         folder.mkdir(parents=True, exist_ok=True)
@@ -120,7 +120,7 @@ def _image_course(
     source: Path, taught: list[Outcome], spared: list[Outcome], rate: float, cache: Path
 ) -> _Course:
     contract = image_contract(taught[0].cell_id, rate, learnt_kinds(taught))
-    tints = cached_tints(source, taught, contract, cache)
+    tints = cached_tints(source, taught + spared, contract, cache)
     episodes = image_episodes(source, taught + spared, contract, tints, cache)
     network = ImageNetwork()
     network.calibrate(

@@ -10,6 +10,7 @@ from leap_core import regions
 from leap_core.arrays import Rgb
 from leap_core.canonical import Canonical
 from leap_core.contract import policy_failure
+from leap_core.failures import FailureCode, TaskError
 from leap_core.primitives import Kind, Primitive
 from leap_core.progress import Progress
 from leap_core.values import ArmState, Chunk, Track
@@ -95,7 +96,8 @@ class Executor:
         elif arm.trajectory_time - last.trajectory_time > _FROZEN_AFTER:
             if np.linalg.norm((arm.reference - arm.tool)[:3, 3]) > _LEFT_BEHIND:
                 raise policy_failure("got no further, as the arm did not follow; a dry run ends so")
-            raise policy_failure(f"is frozen: it has moved nothing for {_FROZEN_AFTER:g} s")
+            text = f"The policy is frozen: it has moved nothing for {_FROZEN_AFTER:g} s."
+            raise TaskError(FailureCode.STALLED, text)
 
 
 def _may_release(seen: Canonical) -> bool:
