@@ -102,7 +102,9 @@ class InProcessLoop:
                 return
             chunk: Chunk | None = Chunk(task.id, -1, self._now, 0.0, 1.0)
             if not monitor.waiting:
-                moment = Moment(monitor.index, task.plan[monitor.index], arm, tracks)
+                primitive, *later = task.plan[monitor.index :]
+                following = later[0].kind if later else None
+                moment = Moment(monitor.index, primitive, arm, tracks, None, following)
                 chunk = executor.step(moment, PERIOD)
             self._advance()
             if chunk:

@@ -12,15 +12,16 @@ from torch import Tensor
 
 from leap_core import regions
 from leap_core.primitives import Kind
-from vla_executor.network import HORIZON, MAX_COMMITTED, POINTS, Inputs
+from leap_training.expert import CREEP, END_STOP
+from vla_executor.network import HORIZON, MAX_COMMITTED, POINTS, Inputs, is_among
 
-_GRASP, _LIFT, _MOVE, _PLACE, _PUSH = (
-    list(Kind).index(kind) for kind in (Kind.GRASP, Kind.LIFT, Kind.MOVE, Kind.PLACE, Kind.PUSH)
-)
-_BATCHES_A_DRAW = 32
-_END_STOP = 8.0  # N
-_CREEP = 0.003  # m a waypoint
+_SEIZING = Kind.GRASP, Kind.PULL, Kind.ROTATE
+_PRESSING = Kind.PUSH, Kind.PRESS
+_GUIDED = Kind.TWIST, Kind.PULL, Kind.ROTATE  # what the hand holds decides its path
+_CARRYING = Kind.GRASP, Kind.LIFT, Kind.MOVE, Kind.PLACE, Kind.INSERT
+_SAMPLES_A_DRAW = {"cpu": 2048, "cuda": 32768}
 _RECOVERY = 0.55  # share of an error that is left after each waypoint
+_YIELD = 0.0005  # m for each N with which a gripped handle pushes the hand aside
 _STRAY = (0.016, 0.016, 0.012)  # m
 _STRAY_TURN = (0.04, 0.04, 0.14)  # rad
 
@@ -54,10 +55,12 @@ def _mirror(inputs: Inputs, targets: Targets, chosen: Tensor) -> tuple[Inputs, T
     flip = torch.ones(len(chosen), 4, device=chosen.device)
     flip[:, 1] = torch.where(chosen, -1.0, 1.0)
     xyz = flip[:, :3]
-    vectors = {name: getattr(inputs, name) * xyz for name in ("reference", "tool", "force")}
+    vectors = {name: getattr(inputs, name) * xyz for name in ("tool", "force")}
+    both = flip[:, :, None] * flip[:, None]
     return inputs._replace(
         clouds=inputs.clouds * xyz[:, None, None],
-        anchor=inputs.anchor * flip[:, :, None] * flip[:, None],
+        anchor=inputs.anchor * both,
+        reference=inputs.reference * both,
         **vectors,
     ), targets._replace(
         offsets=targets.offsets * xyz[:, None],
@@ -73,16 +76,33 @@ class Batches:
         self._first = torch.repeat_interleave(lengths.cumsum(0) - lengths, lengths)
         kinds = self._data["kind"].long()
         self.kinds = tuple(list(Kind)[index] for index in kinds.unique().tolist())
-        self._weights = 1 / torch.bincount(kinds)[kinds]  # every primitive is drawn equally often
+        usable = ~self._unexplained_regrasps()
+        # Every primitive is drawn equally often.
+        self._weights = usable / torch.bincount(kinds, usable.float())[kinds].clamp(min=1)
         self._disc = torch.tensor(regions.disc(torch.zeros(3).numpy(), count=POINTS)).to(
             self._weights
         )
 
+    def _unexplained_regrasps(self) -> Tensor:
+        """Frames around a given-up grip in which the object still seems to be between the fingers.
+
+        They would teach the policy to give up good grips too.
+        """
+        data, clouds = self._data, self._data["clouds"][:, 0]
+        grasping = is_among(data["kind"].long(), Kind.GRASP)
+        gives_up = (
+            grasping & (data["gripper"][:, 1] > data["closing"]) & (data["gripper"][:, 0] > 0.03)
+        )
+        around = torch.nn.functional.max_pool1d(gives_up[None].float(), 13, 1, 6)[0] > 0
+        middle = (clouds.amin(dim=1) + clouds.amax(dim=1)) / 2
+        return around & grasping & ((middle - data["tool"])[:, :2].norm(dim=1) < 0.02)
+
     def stream(self, size: int) -> Iterator[tuple[Inputs, Targets]]:
         """Draws many batches at once: on a GPU, a draw's cost is in its number of operations."""
+        total = size * max(1, _SAMPLES_A_DRAW.get(self._weights.device.type, 0) // size)
         while True:
-            inputs, targets = self._draw(_BATCHES_A_DRAW * size)
-            for start in range(0, _BATCHES_A_DRAW * size, size):
+            inputs, targets = self._draw(total)
+            for start in range(0, total, size):
                 part = slice(start, start + size)
                 yield Inputs(*(x[part] for x in inputs)), Targets(*(x[part] for x in targets))
 
@@ -106,59 +126,83 @@ class Batches:
         anchor, last_closing = path[rows, count], grips[rows, count]
         closings = (grips[:, 1:] * (steps < count[:, None])).sum(dim=1)
         waypoints, closing = path[rows[:, None], ahead], grips[rows[:, None], ahead]
-        kind, holding = self._blur_kinds(index, chance), now["gripper"][:, 2] > 0
+        kind, purpose = self._blur_kinds(index, chance)
+        holding, grasping = now["gripper"][:, 2] > 0, is_among(kind, Kind.GRASP)
+        seizing, pushing = is_among(kind, *_SEIZING), is_among(kind, *_PRESSING)
 
         # A hand that is about to close, let go or press is never far off course.
-        changing = (closing[:, :2] != last_closing[:, None]).any(dim=1) & (kind != _PUSH)
-        gripping = (kind == _GRASP) & (last_closing > 0) & ~holding
-        pressing = (kind == _PUSH) & (now["object_shift"].norm(dim=1) > 0.01)
+        changing = (closing[:, :2] != last_closing[:, None]).any(dim=1) & ~pushing
+        gripping = seizing & (last_closing > 0) & ~holding
+        guided = holding & (is_among(kind, *_GUIDED) | grasping & (purpose > 0))
+        onward = waypoints[:, 0, :3, 3] - anchor[:, :3, 3]
+        pace, onward = onward.norm(dim=1), torch.nn.functional.normalize(onward)
+        pressing = pushing & ((now["object_shift"].norm(dim=1) > 0.01) | (pace < 0.006))
         scale = 1.6 * torch.rand(size, 1, device=device) ** 1.5
-        scale = (
-            scale * torch.where(changing | gripping, 0.15, torch.where(pressing, 0.4, 1.0))[:, None]
-        )
+        scale *= torch.where(changing | gripping, 0.15, torch.where(pressing, 0.4, 1.0))[:, None]
+        scale *= ~guided[:, None]
         stray, stray_turn = scale * normal(*_STRAY), scale * normal(*_STRAY_TURN)
-        stray_turn[:, 2] *= torch.where((kind == _GRASP) & ~holding, 2.0, 1.0)
+        stray_turn[:, 2] *= torch.where(seizing & ~holding, 2.0, 1.0)
+        # Catching up would mean hurrying into the end stop.
+        stray -= pressing[:, None] * onward * (stray * onward).sum(dim=1, keepdim=True)
+        load = guided[:, None] * normal(4.0, 4.0, 4.0)
         drift = stray + (count[:, None] > 0) * 0.4 * scale * normal(*_STRAY)
         anchor[:, :3, 3] += stray
         anchor[:, :3, :3] = _matrix(stray_turn) @ anchor[:, :3, :3]
         left = (_RECOVERY ** (steps[:HORIZON] + 1))[None, :, None]
         rotations = _matrix(left * stray_turn[:, None]) @ waypoints[..., :3, :3]
+        correction = left * stray[:, None] + (1 - left) * _YIELD * load[:, None]
         targets = Targets(
-            waypoints[..., :3, 3] + left * stray[:, None] - anchor[:, None, :3, 3],
+            waypoints[..., :3, 3] + correction - anchor[:, None, :3, 3],
             _vector(rotations @ anchor[:, None, :3, :3].transpose(-1, -2)),
             closing,
         )
 
-        clouds = now["clouds"] + 0.001 * torch.randn_like(now["clouds"])
-        clouds[:, 0] += (holding[:, None] * (drift + normal(0.002, 0.002, 0.002)))[:, None]
-        clouds[:, 1] = torch.where(
-            chance(0.1)[:, None, None], self._virtual(clouds[:, 1]), clouds[:, 1]
+        clouds = self._clouds(
+            now["clouds"], chance(0.2) & (purpose == 0) & ~is_among(kind, Kind.INSERT, Kind.TILT)
         )
+        clouds[:, 0] += (holding[:, None] * (drift + normal(0.002, 0.002, 0.002)))[:, None]
         # After a push or a missed grasp, a grasp begins with the fingers shut on nothing.
-        shut = (kind == _GRASP) & (closing[:, :4].sum(dim=1) + closings == 0) & chance(0.12)
+        shut = seizing & (closing[:, :4].sum(dim=1) + closings == 0) & ~holding & chance(0.08)
         reopening = shut & (count > 0) & chance(0.7)
         gripper = now["gripper"]
         gripper[:, 0] *= torch.where(shut, torch.rand(size, device=device).pow(2), 1.0)
         gripper[:, 1] = torch.where(shut, chance(0.5).float(), gripper[:, 1])
         last_closing = torch.where(shut & ~reopening, gripper[:, 1], last_closing)
         closings = torch.where(shut, last_closing * count, closings)
+        # Fingers that have met on nothing open again and back off.
+        missed = gripping & (gripper[:, 1] > 0) & chance(0.15)
+        gripper[:, 0] = torch.where(missed, normal(0.004)[:, 0].abs(), gripper[:, 0])
+        back = (-0.012 * (steps[:HORIZON] + 1)).clamp(min=-0.05)[:, None] * anchor[:, None, :3, 2]
+        targets.offsets[missed], targets.turns[missed], targets.closing[missed] = back[missed], 0, 0
         # The height of a place says nothing about how to reach it.
-        lifted = ((kind == _PLACE) & chance(0.5))[:, None] * normal(0.0, 0.0, 0.06)
+        lifted = (is_among(kind, Kind.PLACE) & chance(0.5))[:, None] * normal(0.0, 0.0, 0.06)
+        lifted += (grasping & ~holding & chance(0.3))[:, None] * normal(0.0, 0.0, 0.02).abs()
         anchor[:, :3, 3] += lifted
+        reference = now["reference"]
+        reference[:, :3, 3] += drift + lifted
+        reference[:, :3, :3] = _matrix(stray_turn) @ reference[:, :3, :3]
         inputs = Inputs(
             kind=kind,
+            purpose=purpose,
             clouds=clouds + lifted[:, None, None],
-            has_target=now["has_target"] * ~((kind == _GRASP) & chance(0.5)),
+            has_target=now["has_target"] * ~(grasping & chance(0.5)),
             anchor=anchor,
-            reference=now["reference"][:, :3, 3] + drift + lifted,
+            reference=reference,
             tool=now["tool"] + drift + lifted + normal(0.002, 0.002, 0.002),
-            force=now["force"] + normal(0.7, 0.7, 0.7),
-            peak_force=now["peak_force"] + normal(1.0)[:, 0],
+            force=now["force"] + normal(0.7, 0.7, 0.7) + load,
+            progress=now["progress"] + normal(1.0, 0.002, 0.02, 0.02),
             object_shift=now["object_shift"] + normal(0.003, 0.003, 0.003),
             gripper=gripper,
             committed=torch.stack([count.float(), closings, last_closing], dim=1),
         )
-        return _mirror(inputs, targets, (kind == _GRASP) & chance(0.5))
+        return _mirror(inputs, targets, grasping & chance(0.5))
+
+    def _clouds(self, clouds: Tensor, virtual: Tensor) -> Tensor:
+        """With noise, and with a disc for the target where `virtual` says."""
+        noise = 0.0015 * torch.randn_like(clouds[:64])  # reused, since drawing it is slow
+        clouds += noise[torch.arange(len(clouds), device=clouds.device) % len(noise)]
+        clouds[virtual, 1] = self._virtual(clouds[virtual, 1])
+        return clouds
 
     def _path(self, index: Tensor, future: Tensor) -> Tensor:
         """The waypoints ahead. Until a push is felt to end, they creep on instead of withdrawing.
@@ -166,25 +210,33 @@ class Batches:
         Otherwise the policy would guess the end from the distance, and sometimes stop short.
         """
         waypoints = self._data["waypoint"]
-        felt = self._data["peak_force"] > _END_STOP
-        unfinished = (self._data["kind"][index] == _PUSH) & ~felt[index]
+        kind, felt = self._data["kind"][index].long(), self._data["progress"][:, 0] > END_STOP
+        unfinished = is_among(kind, *_PRESSING) & ~felt[index]
         beyond = (felt[future] & unfinished[:, None]).cumsum(dim=1)
         held = torch.where(
             beyond > 0, future[:, :1] + (beyond == 0).sum(1, keepdim=True) - 1, future
         )
         path = waypoints[held]
         onward = torch.nn.functional.normalize(self._data["object_shift"][held], dim=-1)
-        path[..., :2, 3] += _CREEP * beyond[..., None] * onward[..., :2]
+        onward[..., 2] = 0
+        onward[is_among(kind, Kind.PRESS)] = onward.new_tensor((0, 0, -1))
+        path[..., :3, 3] += CREEP * beyond[..., None] * onward
         return path
 
-    def _blur_kinds(self, index: Tensor, chance: Callable[[float], Tensor]) -> Tensor:
-        """A live switch comes a little early or late, and lift and move are one motion."""
+    def _blur_kinds(
+        self, index: Tensor, chance: Callable[[float], Tensor]
+    ) -> tuple[Tensor, Tensor]:
+        """Within a carry a live switch comes a little early or late, and lift and move are one."""
+        kinds = self._data["kind"].long()
         nearby = index + torch.randint_like(index, -3, 3) * chance(0.3)
-        kind = self._data["kind"][nearby.clamp(self._first[index], self._last[index])].long()
+        nearby = nearby.clamp(self._first[index], self._last[index])
+        carrying = is_among(kinds[index], *_CARRYING) & is_among(kinds[nearby], *_CARRYING)
+        nearby = torch.where(carrying, nearby, index)
+        kind = kinds[nearby]
         if Kind.LIFT in self.kinds and Kind.MOVE in self.kinds:
-            either = torch.where(chance(0.5), _LIFT, _MOVE)
-            kind = torch.where((kind == _LIFT) | (kind == _MOVE), either, kind)
-        return kind
+            either = torch.where(chance(0.5), *map(list(Kind).index, (Kind.LIFT, Kind.MOVE)))
+            kind = torch.where(is_among(kind, Kind.LIFT, Kind.MOVE), either, kind)
+        return kind, self._data["purpose"][nearby].long()
 
     def _virtual(self, clouds: Tensor) -> Tensor:
         """The level disc that a virtual target would be, in the middle of each real one."""

@@ -7,11 +7,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from leap_core.primitives import Kind
 from leap_training.batches import Targets
 from leap_training.resampling import resample
 from leap_training.segments import Outcome, Sample, samples
-from vla_executor.network import POINTS
+from vla_executor.requests import point_observation
 
 
 def point_episode(folder: Path, outcome: Outcome, rate: float) -> dict[str, Tensor]:
@@ -29,20 +28,8 @@ def point_episode(folder: Path, outcome: Outcome, rate: float) -> dict[str, Tens
 
 
 def _row(sample: Sample) -> dict[str, object]:
-    seen, arm = sample.seen, sample.seen.arm
-    return {
-        "kind": list(Kind).index(seen.kind),
-        "clouds": [track.points[:POINTS] for track in (seen.object, seen.target or seen.object)],
-        "has_target": seen.target is not None,
-        "reference": arm.reference,
-        "tool": arm.tool[:3, 3],
-        "force": arm.force,
-        "peak_force": seen.progress.peak_force,
-        "object_shift": seen.progress.object_shift,
-        "gripper": [arm.gripper_opening, arm.gripper_closing, arm.holding],
-        "waypoint": sample.waypoint,
-        "closing": sample.gripper_closing,
-    }
+    action = {"waypoint": sample.waypoint, "closing": sample.gripper_closing}
+    return point_observation(sample.seen) | action
 
 
 def waypoint_loss(outputs: tuple[Tensor, Tensor, Tensor], wanted: Targets) -> Tensor:

@@ -27,7 +27,7 @@ from vla_executor.point_policy import PolicyHeader
 
 RATE = 10.0  # Hz
 # The default steps and batch size.
-_POINTS = 14_000, 1024
+_POINTS = 30_000, 256
 _IMAGES = 6_000, 256
 
 Episodes = list[dict[str, Tensor]]

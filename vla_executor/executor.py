@@ -11,6 +11,7 @@ from leap_core.arrays import Rgb
 from leap_core.canonical import Canonical
 from leap_core.contract import policy_failure
 from leap_core.failures import FailureCode, TaskError
+from leap_core.geometry import angle_between
 from leap_core.primitives import Kind, Primitive
 from leap_core.progress import Progress
 from leap_core.values import ArmState, Chunk, Track
@@ -22,6 +23,8 @@ _INSIDE_TARGET = 0.015  # m that the object's middle must be inside the target f
 _SURE_OF_TARGET = 0.5  # confidence
 _FROZEN_AFTER = 4.0  # s of trajectory time
 _LEFT_BEHIND = 0.05  # m between the tool and its reference
+_TURNED_AWAY = 0.25  # rad
+_CONTACT = 5.0  # N
 _STILL = 0.005  # m, and about rad
 
 
@@ -34,6 +37,7 @@ class Moment:
     arm: ArmState
     tracks: Mapping[str, Track]
     pictures: tuple[Rgb, Rgb] | None = None  # scene and wrist, for policies that take them
+    following: Kind | None = None  # the next primitive's
 
 
 class Executor:
@@ -61,6 +65,8 @@ class Executor:
         # Waypoints keep to one grid, so that a new chunk repeats the committed ones exactly.
         start = (math.floor(arm.trajectory_time / self._period + 0.5) + 1) * self._period
         planned = self._planned[max(0, round((start - self._start) / self._period)) :]
+        if len(planned) and _held_back(arm, planned):
+            planned = no_actions(self._policy.contract)
         if self._run and len(planned):
             return None
         # Counted from where the arm really is: one that stood still has executed nothing.
@@ -81,9 +87,8 @@ class Executor:
         if self._progress is None or self._index != moment.index:
             self._index, self._progress = moment.index, Progress(arm, thing.points)
         self._progress.update(arm, thing.points)
-        return Canonical(
-            primitive.kind, arm, thing, target, self._progress, moment.pictures, self._direct
-        )
+        context = self._progress, moment.pictures, self._direct, moment.following
+        return Canonical(primitive.kind, arm, thing, target, *context)
 
     def _check_progress(self, arm: ArmState) -> None:
         last = self._last_change
@@ -100,10 +105,21 @@ class Executor:
             raise TaskError(FailureCode.STALLED, text)
 
 
+def _held_back(arm: ArmState, planned: Actions) -> bool:
+    """Whether a contact has kept the arm from its path. Going on from there would be a lunge."""
+    ahead = planned.waypoints[0]
+    if ahead.shape != arm.reference.shape or np.linalg.norm(arm.force) < _CONTACT:
+        return False
+    distance = np.linalg.norm((ahead - arm.reference)[:3, 3])
+    return bool(distance > _LEFT_BEHIND or angle_between(ahead, arm.reference) > _TURNED_AWAY)
+
+
 def _may_release(seen: Canonical) -> bool:
-    """Whatever the policy says, only a place lets go, and only where the masks show the target."""
+    """Whatever the policy says, what is carried is let go only where the masks show its target."""
+    if seen.kind in (Kind.TWIST, Kind.PULL, Kind.ROTATE):
+        return seen.target is None  # a knob, a drawer or a lid, which cannot fall
     return (
-        seen.kind is Kind.PLACE
+        seen.kind in (Kind.PLACE, Kind.INSERT)
         and seen.target is not None
         and seen.target.confidence > _SURE_OF_TARGET
         and regions.depth_inside(seen.target.points, regions.centre(seen.object.points))

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from leap_core.contract import policy_failure
 from leap_core.files import Strict
+from leap_core.primitives import Primitive
 from leap_core.ros import convert, topics
 from leap_core.ros.frames import Observation, observe
 from leap_core.ros.node import LeapNode, run
@@ -44,6 +45,7 @@ class ExecutorNode(LeapNode):
         self._cell_id = self._task_id = ""
         self._request = msg.PlanRequest()
         self._executor: Executor | None = None
+        self._plan: list[Primitive] = []
         self._active: msg.ActivePrimitive | None = None
         self._masks: deque[msg.TrackedMasks] = deque(maxlen=topics.MASKS.depth)
         self._frames: deque[Observation] = deque(maxlen=topics.MASKS.depth)
@@ -70,8 +72,8 @@ class ExecutorNode(LeapNode):
         policy, settings = self._policy, self._settings
         with self.working_on(plan.task_id):
             policy.prepare()
-            primitives = [] if settings.direct else map(convert.from_primitive, plan.primitives)
-            policy.contract.check(primitives, self._cell_id)
+            self._plan = [convert.from_primitive(primitive) for primitive in plan.primitives]
+            policy.contract.check([] if settings.direct else self._plan, self._cell_id)
             if settings.direct and policy.contract.continues:
                 raise policy_failure("works from masks, and so has no direct mode")
             direct = self._request.instruction if settings.direct else ""
@@ -126,6 +128,7 @@ class ExecutorNode(LeapNode):
             convert.from_arm_state(masks.arm),
             convert.from_tracks(masks),
             (frame.scene.rgb, frame.wrist.rgb) if frame else None,
+            next((later.kind for later in self._plan[active.index + 1 :]), None),
         )
         chunk = executor.step(moment, fixed or sorted(self._latencies)[-2])
         if chunk:

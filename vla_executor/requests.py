@@ -11,7 +11,7 @@ from leap_core.contract import Contract, Signal
 from leap_core.primitives import Kind
 from leap_core.values import STROKE
 from vla_executor.actions import Actions, anchor_of, pose_numbers
-from vla_executor.network import POINTS
+from vla_executor.network import POINTS, purpose_of
 
 
 def make_request(contract: Contract, seen: Canonical, committed: Actions) -> dict[str, Any]:
@@ -53,19 +53,30 @@ def _fit(rgb: Rgb, contract: Contract) -> Rgb:
     )
 
 
-def _point_inputs(contract: Contract, seen: Canonical, committed: Actions) -> dict[str, Any]:
-    arm, closing = seen.arm, committed.gripper_closing
+def point_observation(seen: Canonical) -> dict[str, Any]:
+    """The point policy's inputs, less those that depend on what it has already committed."""
+    arm, progress = seen.arm, seen.progress
+    hauled, turned = np.linalg.norm([progress.hauled, progress.turned], axis=1)
     values = {
         "clouds": [(track or seen.object).points[:POINTS] for track in (seen.object, seen.target)],
         "has_target": seen.target is not None,
-        "anchor": anchor_of(contract, arm, committed),
-        "reference": arm.reference[:3, 3],
+        "reference": arm.reference,
         "tool": arm.tool[:3, 3],
         "force": arm.force,
-        "peak_force": seen.progress.peak_force,
-        "object_shift": seen.progress.object_shift,
+        "progress": [progress.peak_force, hauled, turned, progress.peak_turn],
+        "object_shift": progress.object_shift,
         "gripper": [arm.gripper_opening, arm.gripper_closing, arm.holding],
-        "committed": [len(closing), closing.sum(), [arm.gripper_closing, *closing][-1]],
     }
-    arrays = {name: np.array(value, np.float32) for name, value in values.items()}
-    return arrays | {"kind": np.array(list(Kind).index(seen.kind))}
+    return {name: np.array(value, np.float32) for name, value in values.items()} | {
+        "kind": np.array(list(Kind).index(seen.kind)),
+        "purpose": np.array(purpose_of(seen.kind, seen.following)),
+    }
+
+
+def _point_inputs(contract: Contract, seen: Canonical, committed: Actions) -> dict[str, Any]:
+    closing = committed.gripper_closing
+    last = [seen.arm.gripper_closing, *closing][-1]
+    return point_observation(seen) | {
+        "anchor": anchor_of(contract, seen.arm, committed).astype(np.float32),
+        "committed": np.array([len(closing), closing.sum(), last], np.float32),
+    }

@@ -30,18 +30,17 @@ SLOT = (0.048, 0.019)  # half its length and width
 KNOB_HEIGHT = 0.045
 BUTTON_HEIGHT = 0.042
 LID_TAB = (0.0, 0.085, 0.028)  # where the fingers take it, from the hinge
-_STIFFNESS = 2000.0  # N/m
 _STEEL = (0.35, 0.36, 0.4)
 
 
-def _mount(parent: Body, name: str, position: Sequence[float], play: str) -> Body:
-    """A moving part that gives a little along the axes in `play`, as runners and hinges do."""
+def _mount(parent: Body, name: str, position: Sequence[float], **play: float) -> Body:
+    """A moving part that gives a little, as runners and hinges do: N/m along each axis named."""
     part = parent.add_body(name=name, pos=position, gravcomp=1)
-    for axis in play:
+    for axis, stiffness in play.items():
         part.add_joint(
             type=mujoco.mjtJoint.mjJNT_SLIDE,
             axis=np.eye(3)["xyz".index(axis)],
-            stiffness=_STIFFNESS,
+            stiffness=stiffness,
             damping=40.0,
             armature=0.3,
         )
@@ -69,7 +68,7 @@ def cabinet(body: Body, colour: Colour, _scale: float) -> None:
     add_box(body, (-x, y - wall, 0), (x, y, z - wall), colour)
     inner, pale = x - wall - 0.003, (0.88, 0.8, 0.64)
     for name, floor in DRAWER_FLOORS.items():
-        drawer = _mount(body, name, (0, -y, floor), play="xz")
+        drawer = _mount(body, name, (0, -y, floor), x=2e3, z=1e4)
         drawer.add_joint(
             name=name,
             type=mujoco.mjtJoint.mjJNT_SLIDE,
@@ -102,7 +101,7 @@ def slot(body: Body, colour: Colour, _scale: float) -> None:
 def knob(body: Body, colour: Colour, _scale: float) -> None:
     """It turns clockwise, seen from above."""
     add_cylinder(body, 0.036, 0, 0.008, WHITE, contype=0, conaffinity=0)
-    dial = _mount(body, "knob/dial", (0, 0, 0), play="xyz")
+    dial = _mount(body, "knob/dial", (0, 0, 0), x=2e3, y=2e3, z=2e3)
     dial.add_joint(name="knob", axis=(0, 0, -1), frictionloss=0.02, damping=0.005, armature=1e-4)
     add_cylinder(dial, 0.023, 0.01, KNOB_HEIGHT, colour)
     add_box(dial, (0, -0.003, KNOB_HEIGHT), (0.02, 0.003, KNOB_HEIGHT + 0.001), WHITE)
@@ -112,7 +111,7 @@ def button(body: Body, colour: Colour, _scale: float) -> None:
     """It stays down once it is pressed."""
     drawn = {"contype": 0, "conaffinity": 0}
     add_cylinder(body, 0.036, 0, 0.026, (0.95, 0.8, 0.1), **drawn)
-    cap = body.add_body(name="button/cap", gravcomp=1)
+    cap = _mount(body, "button/cap", (0, 0, 0), z=3e3)
     slide = {"type": mujoco.mjtJoint.mjJNT_SLIDE, "axis": (0, 0, -1), "range": (0, 0.008)}
     cap.add_joint(name="button", frictionloss=2.0, damping=4.0, armature=0.5, **slide)
     add_cylinder(cap, 0.026, 0.02, BUTTON_HEIGHT, colour)
@@ -121,7 +120,7 @@ def button(body: Body, colour: Colour, _scale: float) -> None:
 def box(body: Body, colour: Colour, _scale: float) -> None:
     """Its lid has a stiff hinge on the -y side."""
     add_tray(body, (-0.05, -0.05, 0), (0.05, 0.05, 0.048), _STEEL)
-    lid = _mount(body, "lid", (0, -0.05, 0.05), play="xyz")
+    lid = _mount(body, "lid", (0, -0.05, 0.05), x=2e3, y=2e3, z=2e3)
     lid.add_joint(
         name="lid", axis=(1, 0, 0), range=(0, 1.9), frictionloss=0.04, damping=0.01, armature=2e-3
     )
