@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 import torch
 from scipy.spatial.transform import Rotation
@@ -14,7 +15,7 @@ from leap_training import batches
 from leap_training.demonstrations import record_demonstrations, training_world
 from leap_training.disassembly import Settings, disassemble
 from leap_training.policy import train_policy
-from leap_training.segments import read_outcomes
+from leap_training.segments import read_outcomes, samples
 from primitive_assembler.library import load_library
 from vla_executor.point_policy import PointPolicy
 from vla_executor.policy import PolicySettings
@@ -31,6 +32,10 @@ def test_demonstrations_become_a_library_and_a_policy(tmp_path):
     arms = Episode(demos, 0).arm_states()
     assert [arms[end].holding for end in outcomes[0].ends] == [True, True, False]
     assert len(load_library(segments / "library.yaml")) == 2
+
+    carried = next(s.seen for s in samples(segments, outcomes[0], pictures=True) if s.step == 1)
+    assert np.linalg.norm(carried.object.points.mean(axis=0) - carried.arm.tool[:3, 3]) < 0.05
+    assert all(patch.pixels.any() for patch in (carried.object.scene, carried.target.scene))
 
     agreement = check_open_loop(demos, 0, PolicySettings(), "", tmp_path / "a.png", direct=False)
     assert min(agreement[axis] for axis in ("x", "y", "z", "gripper")) > 0.8
