@@ -3,14 +3,14 @@
 from leap_core.ros import convert, topics
 from leap_core.ros.node import LeapNode, run
 from leap_core.ros.parameters import declare
-from leap_planner.blueprint import BlueprintPlanner, BlueprintSettings
+from leap_planner.chat_blueprint import AnyBlueprintSettings, open_blueprint_planner
 from leap_ros.msg import Blueprint, PlanRequest
 
 
 class BlueprintPlannerNode(LeapNode):
     def __init__(self) -> None:
         super().__init__("blueprint_planner")
-        self._planner = BlueprintPlanner(declare(self, BlueprintSettings))
+        self._planner = open_blueprint_planner(declare(self, AnyBlueprintSettings))
         self._blueprints = self.publisher(topics.BLUEPRINT)
         self.subscribe(topics.PLAN_REQUEST, self._plan)
 
