@@ -128,11 +128,9 @@ def _ask_all(
             raise TaskError(FailureCode.PLANNING_FAILED, reason) from error
         write_text(path, reply)
 
-    if not protocol.url:
-        yield from (ask(*item) for item in questions)
-        return
     with ThreadPoolExecutor(protocol.workers) as threads:
-        yield from threads.map(ask, *zip(*questions, strict=True))
+        each = threads.map if protocol.url else map  # a model in this process stays interruptible
+        yield from each(ask, *zip(*questions, strict=True))
 
 
 def _load(part: str | Path) -> Part:
