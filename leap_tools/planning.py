@@ -5,6 +5,7 @@ from pathlib import Path
 from leap_core.arrays import Rgb
 from leap_core.pictures import read_picture
 from leap_core.primitives import Primitive
+from leap_core.vlm.backend import open_backend
 from leap_planner.blueprint import BlueprintPlanner, BlueprintSettings
 from primitive_assembler.planner import PlannerSettings, PrimitivePlanner
 
@@ -14,8 +15,9 @@ def plan_only(instruction: str, image: Path | None) -> tuple[list[str], list[Pri
 
 
 def plan_picture(instruction: str, picture: Rgb) -> tuple[list[str], list[Primitive]]:
-    blueprint = BlueprintPlanner(BlueprintSettings()).plan(instruction, picture)
-    return blueprint, PrimitivePlanner(PlannerSettings()).plan(blueprint, picture)
+    backend = open_backend(BlueprintSettings())
+    blueprint = BlueprintPlanner(BlueprintSettings(), backend).plan(instruction, picture)
+    return blueprint, PrimitivePlanner(PlannerSettings(), backend).plan(blueprint, picture)
 
 
 def _demo_scene() -> Rgb:

@@ -7,28 +7,34 @@ from transformers import AutoModel, AutoTokenizer
 
 from leap_core.pretrained import model_folder
 from primitive_assembler.library import Entry
+from primitive_assembler.library_examples import Example, examples_in
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+_BATCH = 64
 
 
 class LibrarySearch:
-    """Finds the entries whose instructions mean most nearly what a step does."""
+    """Ranks a library's examples by how nearly they mean what a step does."""
 
     def __init__(self, entries: Sequence[Entry], encoder: str = DEFAULT_ENCODER) -> None:
         folder = model_folder(encoder)
         self._tokenizer = AutoTokenizer.from_pretrained(folder)
         self._encoder = AutoModel.from_pretrained(folder, use_safetensors=True)
-        self._entries = entries
-        self._embeddings = torch.stack([self._embed(instruction) for instruction, _ in entries])
+        self._examples = list(dict.fromkeys(e for entry in entries for e in examples_in(entry)))
+        texts = [example.text for example in self._examples]
+        batches = (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
+        self._embeddings = torch.cat([self._embed(batch) for batch in batches])
 
-    def nearest(self, step: str, count: int = 3) -> list[Entry]:
-        """The `count` most similar entries, best first."""
-        similarity = self._embeddings @ self._embed(step)
-        ranking = similarity.argsort(descending=True, stable=True)
-        return [self._entries[index] for index in ranking[:count].tolist()]
+    def ranked(self, steps: Sequence[str]) -> list[list[Example]]:
+        """For each step, all the examples, the most similar first."""
+        similarity = self._embed(steps) @ self._embeddings.T
+        rankings = similarity.argsort(descending=True, stable=True).tolist()
+        return [[self._examples[index] for index in ranking] for ranking in rankings]
 
     @torch.no_grad()
-    def _embed(self, sentence: str) -> torch.Tensor:
-        inputs = self._tokenizer(sentence, return_tensors="pt", truncation=True)
-        mean = self._encoder(**inputs).last_hidden_state[0].mean(dim=0)
-        return torch.nn.functional.normalize(mean, dim=0)
+    def _embed(self, sentences: Sequence[str]) -> torch.Tensor:
+        inputs = self._tokenizer(
+            list(sentences), return_tensors="pt", truncation=True, padding=True
+        )
+        words = self._encoder(**inputs).last_hidden_state * inputs["attention_mask"][..., None]
+        return torch.nn.functional.normalize(words.sum(dim=1))

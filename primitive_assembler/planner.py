@@ -9,13 +9,14 @@ from leap_core.arrays import Rgb
 from leap_core.failures import FailureCode, TaskError
 from leap_core.primitives import Primitive
 from leap_core.vlm.backend import Backend, VlmSettings, open_backend
+from leap_core.vlm.faithfulness import check_gripper
+from leap_core.vlm.lexicon import NO_ACT, Act
+from leap_core.vlm.steps import Step
 from leap_core.vlm.text import MAX_STEPS, normalise
 from primitive_assembler.library import SHIPPED_LIBRARY, load_library
+from primitive_assembler.library_examples import Example
 from primitive_assembler.library_search import DEFAULT_ENCODER, LibrarySearch
-from primitive_assembler.planner_language import (
-    primitive_question,
-    read_primitives,
-)
+from primitive_assembler.planner_language import Choice, primitive_choice, read_choice
 
 
 class PlannerSettings(VlmSettings):
@@ -46,10 +47,34 @@ class PrimitivePlanner:
                 FailureCode.BAD_INSTRUCTION,
                 f"The blueprint has {len(steps)} steps; it must have 1 to {MAX_STEPS}.",
             )
-        requests = [normalise(step) for step in steps]
-        questions = [
-            primitive_question(step, self._search.nearest(step, self._example_count))
-            for step in requests
+        texts = [normalise(step) for step in steps]
+        choices = [
+            _in_own_words(text, ranked) or primitive_choice(text, ranked, self._example_count)
+            for text, ranked in zip(texts, self._search.ranked(texts), strict=True)
         ]
-        answers = self._backend.answer(questions, image)
-        return read_primitives(list(zip(requests, answers, strict=True)))
+        answers = iter(self._answers([c for c in choices if isinstance(c, Choice)], image))
+        plan: list[Primitive] = []
+        held, grasp_begins = None, 0
+        for choice in choices:
+            if isinstance(choice, Choice):
+                step, primitives = read_choice(choice, next(answers))
+            else:
+                step, primitives = Step(NO_ACT, choice[0].object), choice
+            if held:
+                check_gripper([held, step])
+                del plan[grasp_begins:]  # what follows brings its own grasp of the same object
+            held, grasp_begins = step if step.act is Act.TAKE else None, len(plan)
+            plan += primitives
+        return plan
+
+    def _answers(self, choices: Sequence[Choice], image: Rgb) -> list[str]:
+        """An answer that the grammar forces from end to end needs no model."""
+        open_questions = [choice.question for choice in choices if len(choice.options) > 1]
+        answers = iter(self._backend.answer(open_questions, image) if open_questions else ())
+        return [next(answers if len(c.options) > 1 else iter(c.options)) for c in choices]
+
+
+def _in_own_words(text: str, ranked: Sequence[Example]) -> list[Primitive] | None:
+    """A step whose verb only the library knows follows the nearest example that is worded alike."""
+    plans = (example.match(text) for example in ranked if not example.acts)
+    return next(filter(None, plans), None)

@@ -2,78 +2,113 @@
 
 import re
 from collections.abc import Sequence
-from itertools import groupby
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice, product
 
 from leap_core.failures import FailureCode, TaskError
 from leap_core.primitives import Kind, Primitive
 from leap_core.vlm.backend import Question
-from leap_core.vlm.faithfulness import Step, check_faithful, check_gripper
-from leap_core.vlm.lexicon import Act
-from leap_core.vlm.model import STEP_SEPARATOR
-from leap_core.vlm.names import any_of, candidate_names, is_relation
-from leap_core.vlm.refusals import REFUSAL_PATTERN, raise_if_refused
-from primitive_assembler.library import Entry
+from leap_core.vlm.faithfulness import asked_acts, check_faithful
+from leap_core.vlm.lexicon import WITH_TARGET, Act
+from leap_core.vlm.names import candidate_names
+from leap_core.vlm.steps import Step, is_relation, readings
+from primitive_assembler.library_examples import Example, example_of, sort_of
 
-# The sequences that the model may choose for one step, and what each achieves.
-_SEQUENCES = {
-    "grasp": Act.TAKE,
-    "grasp move place": Act.PUT,
-    "grasp lift place": Act.PUT,
-    "push": Act.CLOSE,
-    "pull": Act.OPEN,
+_CLOSABLE = """drawer door lid hatch flap cover gate box cabinet cupboard microwave oven fridge
+    locker dishwasher"""
+# What these acts may be done to, besides whatever the library shows them done to.
+_WORKABLE = {
+    Act.CLOSE: _CLOSABLE,
+    Act.OPEN: _CLOSABLE,
+    Act.PRESS: "button pushbutton switch key bell buzzer pedal plunger",
+    Act.TURN: "knob dial valve tap faucet handle key wheel crank cap stove burner hob oven",
 }
+_PLACING = Act.PUT | Act.INSERT
+_MAX_READINGS = 400
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The question about one step, and what each of its well-formed answers would mean."""
+
+    question: Question
+    options: dict[str, tuple[Step, list[Primitive]]]
 
 
 def spell(primitives: Sequence[Primitive]) -> str:
-    """Primitives as the model writes them: "grasp move place: sponge, plate"."""
-    return STEP_SEPARATOR.join(
-        f"{' '.join(p.kind.value for p in run)}: {', '.join(filter(None, names))}"
-        for names, run in groupby(primitives, lambda p: (p.object, p.target))
-    )
+    """A step's primitives as the model writes them: "grasp move place: sponge, plate"."""
+    names = ", ".join(filter(None, (primitives[0].object, primitives[0].target)))
+    return f"{' '.join(primitive.kind.value for primitive in primitives)}: {names}"
 
 
-def primitive_question(step: str, examples: Sequence[Entry]) -> Question:
-    """Examples are sorted so that steps which retrieve the same ones share a cached prefix."""
-    lines = sorted(f"{instruction} = {spell(plan)}" for instruction, plan in examples)
-    return Question(
-        "\n".join(["Give the primitives, as in:", *lines]), step, primitive_pattern(step, examples)
-    )
+def primitive_choice(text: str, ranked: Sequence[Example], count: int = 3) -> Choice:
+    """Offer each reading of a step in the sequences of the `count` nearest examples of its act.
 
-
-def primitive_pattern(step: str, examples: Sequence[Entry] = ()) -> str:
-    """A regex for the well-formed answers: a sequence named in the step's words, or a refusal.
-
-    A put must carry its object as the nearest of `examples` that is a put did: the model alone
-    chooses poorly between move and lift.
+    Raises a `TaskError` if the library shows no way to do the step.
     """
-    shown = (" ".join(p.kind.value for p in plan) for _, plan in examples)
-    carry = next((kinds for kinds in shown if _SEQUENCES.get(kinds) is Act.PUT), None)
-    names = candidate_names(step)
-    things = [name for name in names if not is_relation(name)]
-    if not things:
-        return REFUSAL_PATTERN
-    sequences = (
-        f"{kinds}: {any_of(things)}" + (f", {any_of(names)}" if act is Act.PUT else "")
-        for kinds, act in _SEQUENCES.items()
-        if act is not Act.PUT or carry in (None, kinds)
+    options = {}
+    shown: dict[Example, None] = {}
+    for step in _meanings(text):
+        nearest = [example for example in ranked if step.act in example.acts][:count]
+        followed = _to_follow(step, ranked, nearest)
+        shown |= dict.fromkeys(followed + nearest if followed else ())
+        for example in followed:
+            primitives = example.renamed(step.object, step.target)
+            options.setdefault(spell(primitives), (step, primitives))
+    if not options:
+        raise TaskError(
+            FailureCode.BAD_INSTRUCTION,
+            f'"{text}" asks for more than the planner offers: its library shows no way to do that.',
+        )
+    # Sorted, so that steps which retrieve the same examples share a cached prefix.
+    lines = sorted(f"{e.text} = {spell(e.primitives)}" for e in islice(shown, count))
+    question = Question(
+        "\n".join(["Give the primitives, as in:", *lines]),
+        text,
+        "|".join(re.sub(r"[^\w ,:'-]", r"\\\g<0>", option) for option in options),
+        guide="Answer with one of these lines and nothing else:\n" + "\n".join(options),
+        draft=next(iter(options)),
     )
-    return "|".join([*sequences, REFUSAL_PATTERN])
+    return Choice(question, options)
 
 
-def read_primitives(answers: Sequence[tuple[str, str]]) -> list[Primitive]:
-    """Join (step, answer) pairs into a plan, or raise a `TaskError` if it is not what they ask."""
-    plan: list[Primitive] = []
-    meanings: list[Step] = []
-    for step, answer in answers:
-        raise_if_refused(answer, step)
-        if not re.fullmatch(primitive_pattern(step), answer):
-            raise TaskError(FailureCode.PLANNING_FAILED, f'The plan "{answer}" is malformed.')
-        kinds, names = answer.split(": ")
-        meaning = Step(_SEQUENCES[kinds], *names.split(", "))
-        check_faithful(step, [meaning])
-        if meanings and meanings[-1].act is Act.TAKE:
-            plan.pop()  # only a put of the same object may follow, and it brings its own grasp
-        meanings.append(meaning)
-        plan += [Primitive(Kind(kind), meaning.object, meaning.target) for kind in kinds.split()]
-    check_gripper(meanings)
-    return plan
+def read_choice(choice: Choice, answer: str) -> tuple[Step, list[Primitive]]:
+    if answer not in choice.options:
+        raise TaskError(FailureCode.PLANNING_FAILED, f'The plan "{answer[:200]}" is malformed.')
+    return choice.options[answer]
+
+
+def _to_follow(step: Step, ranked: Sequence[Example], nearest: list[Example]) -> list[Example]:
+    """An example with the same sort of thing or place settles it: the policy was shown that."""
+    alike = [example for example in ranked if example.is_about(step)]
+    acts = _PLACING if step.act in _PLACING else step.act
+    if same := [example for example in alike if example.acts & acts]:
+        return same[:1]
+    if step.act is Act.TAKE:
+        return nearest or [example_of(step, "grasp")]  # with which every put begins
+    if workable := _WORKABLE.get(step.act):
+        # A lid that was only ever swung open is not shut as a drawer is.
+        is_hinged = any(example.primitives[-1].kind is Kind.ROTATE for example in alike)
+        if is_hinged or sort_of(step.object) not in workable.split():
+            return []
+    return nearest
+
+
+def _meanings(text: str) -> list[Step]:
+    """The readings of a step in a blueprint's wording, or else all that agree with its words."""
+    names = candidate_names(text)
+    steps = readings(text, names)
+    if not steps:
+        asked = [Act.PUT, *asked_acts(text)]
+        guesses = (
+            Step(act, thing, target)
+            for act in Act
+            if any(act in acts for acts in asked)
+            for thing, target in product(names, names if act in WITH_TARGET else [""])
+        )
+        for step in islice(guesses, _MAX_READINGS):
+            with suppress(TaskError):
+                check_faithful(text, [step])
+                steps.append(step)
+    return [step for step in steps if not is_relation(step.object)]

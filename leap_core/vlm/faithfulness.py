@@ -12,19 +12,11 @@ from itertools import pairwise
 
 from leap_core.failures import FailureCode, TaskError
 from leap_core.vlm import lexicon
-from leap_core.vlm.lexicon import Act, Cue
-from leap_core.vlm.names import any_of, is_relation
+from leap_core.vlm.lexicon import WITH_TARGET, Act, Cue
+from leap_core.vlm.names import any_of
 from leap_core.vlm.refusals import ABILITIES, Refusal
+from leap_core.vlm.steps import Step, head, is_relation
 from leap_core.vlm.text import split_words
-
-
-@dataclass(frozen=True)
-class Step:
-    """The meaning of one step. Only a put has a target."""
-
-    act: Act
-    object: str
-    target: str = ""
 
 
 @dataclass(frozen=True)
@@ -35,23 +27,21 @@ class _Mention:
 
 _Evidence = Cue | _Mention
 
-_SCANNER = "|".join(
+_PHRASES = "|".join(
     [
         *(f"(?P<cue{index}>{cue.phrase})" for index, cue in enumerate(lexicon.CUES)),
         f"(?P<filler>{lexicon.FILLER})",
         r"(?P<unknown>\S+)",
     ]
 )
+_SCANNER = re.compile(rf"(?<!\S)(?:{_PHRASES})(?!\S)")
 
 
 def check_faithful(request: str, steps: Sequence[Step]) -> None:
-    """Raise a `TaskError` unless `steps` do all that the normalised `request` says, and no more."""
+    """Raise a `TaskError` unless `steps` do all that the plain `request` says, and no more."""
     evidence, wording = _scan(request, steps)
-    if "?" in wording and not re.search(lexicon.POLITE_QUESTION, wording):
+    if "?" in wording:
         raise Refusal.QUESTION.error(request)
-    for step in steps:
-        if step.act in Act.CLOSE | Act.OPEN and _head(step.object) not in lexicon.CLOSABLE:
-            raise Refusal.UNSUPPORTED.error(request)
     as_said = steps[::-1] if _is_said_backwards(wording) else steps
     order_is_clear = len(steps) <= 2 or not re.search(
         r"before|. after (?!that|this|,)| but ", wording
@@ -64,10 +54,17 @@ def check_faithful(request: str, steps: Sequence[Step]) -> None:
         )
 
 
+def asked_acts(request: str) -> list[Act]:
+    """For each cue of a request that asks for a step, the acts that it may ask for."""
+    text = " ".join(split_words(request))
+    cues = (_cue(m) for m in _SCANNER.finditer(text) if not text.endswith("the ", 0, m.start()))
+    return [cue.asks for cue in cues if cue and cue.asks and cue.is_verb]
+
+
 def check_gripper(steps: Sequence[Step]) -> None:
     """Raise a `TaskError` if a step needs the gripper while it holds something else."""
     for held, step in pairwise(steps):
-        if held.act is Act.TAKE and (step.act, step.object) != (Act.PUT, held.object):
+        if held.act is Act.TAKE and (step.act not in WITH_TARGET or step.object != held.object):
             raise TaskError(
                 FailureCode.BAD_INSTRUCTION,
                 f"The gripper would still hold the {held.object} when it is needed for the "
@@ -75,41 +72,38 @@ def check_gripper(steps: Sequence[Step]) -> None:
             )
 
 
-def _head(name: str) -> str:
-    """The noun by which a name can be recalled: "drawer" for "top drawer of the cabinet"."""
-    words = name.split()
-    ends = (i for i, word in enumerate(words) if word in lexicon.RELATIONS | lexicon.CONNECTIVES)
-    return words[next((i for i in ends if i and words[i] != "and"), len(words)) - 1]
+def _cue(match: re.Match[str]) -> Cue | None:
+    group = match.lastgroup or ""
+    return lexicon.CUES[int(group.removeprefix("cue"))] if group.startswith("cue") else None
 
 
 def _scan(request: str, steps: Sequence[Step]) -> tuple[list[_Evidence], str]:
     """The cues and names in order, and the request with "#" for each name."""
     names = {name for step in steps for name in (step.object, step.target) if name}
-    names |= {_head(name) for name in names} - lexicon.NOUNS_TOO
-    scanner = (
-        rf"(?<!\S)(?:(?P<courtesy>{lexicon.COURTESY})|(?P<name>{any_of(names)})|{_SCANNER})(?!\S)"
-    )
+    names |= {head(name) for name in names} - lexicon.NOUNS_TOO
+    # In "slot the book into the slot", the first is a verb.
+    name_scanner = re.compile(rf"{any_of(names)}(?!\S)(?! (?:the|it)\b)")
+    text, position = " ".join(split_words(request)), 0
     evidence: list[_Evidence] = []
-    wording = []
+    wording = [""]
     after_preposition = False
-    for match in re.finditer(scanner, " ".join(split_words(request))):
-        group, text = match.lastgroup or "", match[0]
-        wording.append("#" if group == "name" else text)
-        qualifies = group != "name" and len(wording) > 1 and wording[-2] in lexicon.ARTICLES
-        if group == "unknown" or qualifies:  # "the second drawer" is not just "the drawer"
+    while match := name_scanner.match(text, position) or _SCANNER.match(text, position):
+        position, is_name = match.end() + 1, match.re is name_scanner
+        qualifies = not is_name and wording[-1] in lexicon.ARTICLES
+        if match.lastgroup == "unknown" or qualifies:  # "the second drawer" is not "the drawer"
             raise TaskError(
                 FailureCode.BAD_INSTRUCTION,
-                f'The planner cannot act on "{text}" in "{request}"; it can {ABILITIES}.',
+                f'The planner cannot act on "{match[0]}" in "{request}"; it can {ABILITIES}.',
             )
-        if group == "name":
-            evidence.append(_Mention(text, after_preposition))
-        if group.startswith("cue"):
-            cue = lexicon.CUES[int(group.removeprefix("cue"))]
+        wording.append("#" if is_name else match[0])
+        if is_name:
+            evidence.append(_Mention(match[0], after_preposition))
+        if cue := _cue(match):
             evidence.append(cue)
             after_preposition = cue.leads_to_place
-        elif text not in lexicon.DETERMINERS:
+        elif match[0] not in lexicon.DETERMINERS:
             after_preposition = False
-    return evidence, " ".join(wording)
+    return evidence, " ".join(wording[1:])
 
 
 def _is_said_backwards(wording: str) -> bool:
@@ -136,7 +130,7 @@ def _aligns(
         stretch = evidence[:end]
         if not _agrees(item, step, stretch[:-1]) or (owes_place and _is_verb(item)):
             return False
-        place_is_open = step.act is Act.PUT and not _gives_place(stretch, step, previous)
+        place_is_open = step.act in WITH_TARGET and not _gives_place(stretch, step, previous)
         if place_is_open and not _is_object(item, step):
             continue  # only a list of objects, as in "the cup and the cube", may share a place
         if _asks_for(stretch, step, previous) and _aligns(
@@ -151,13 +145,13 @@ def _is_verb(item: _Evidence) -> bool:
 
 
 def _means(mention: _Mention, name: str) -> bool:
-    return bool(name) and mention.name in (name, _head(name))
+    return bool(name) and mention.name in (name, head(name))
 
 
 def _is_object(item: _Evidence, step: Step) -> bool:
     if not isinstance(item, _Mention) or not _means(item, step.object):
         return False
-    return step.act is not Act.PUT or not item.after_preposition
+    return step.act not in WITH_TARGET or not item.after_preposition
 
 
 def _is_place(item: _Evidence, step: Step) -> bool:
@@ -171,7 +165,7 @@ def _agrees(item: _Evidence, step: Step, earlier: Sequence[_Evidence]) -> bool:
     if isinstance(item, _Mention):
         # Only "pick up the cup and put the cup ..." names its object twice in one step.
         if _is_object(item, step) and any(_is_object(e, step) for e in earlier):
-            return step.act is Act.PUT and _is_verb(earlier[-1])
+            return step.act in WITH_TARGET and _is_verb(earlier[-1])
         return _is_object(item, step) or _is_place(item, step)
     # Once a put is complete, another verb begins another step, as in "..., then pick it up".
     complete = any(_is_object(e, step) or _is_verb(e) for e in earlier) and any(
@@ -183,8 +177,9 @@ def _agrees(item: _Evidence, step: Step, earlier: Sequence[_Evidence]) -> bool:
 def _asks_for(stretch: Sequence[_Evidence], step: Step, previous: Step | None) -> bool:
     asked = any(isinstance(item, Cue) and step.act in item.asks for item in stretch)
     if any(_is_object(item, step) for item in stretch):
-        shares_verb = previous is not None and previous.act is step.act
-        return asked or (shares_verb and not any(map(_is_verb, stretch)))
+        # "The cube on the plate" needs no verb, and other steps may share the one before.
+        implied = step.act is Act.PUT or (previous is not None and previous.act is step.act)
+        return asked or (implied and not any(map(_is_verb, stretch)))
     # A pronoun or an omitted object refers to the step before.
     if previous is None or previous == step or not any(map(_is_verb, stretch)):
         return False

@@ -12,7 +12,7 @@ from leap_core.pretrained import model_folder
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
 SHIPPED_ADAPTER = Path(__file__).with_name("adapter")
-DEFAULT_IMAGE_SIZE = 128
+DEFAULT_IMAGE_SIZE = 64
 STEP_SEPARATOR = "; "
 
 
@@ -29,6 +29,9 @@ class SmolVlm:
         self.decoder = self.network.model.text_model
         self.end_token: int = self._special("<end_of_utterance>")[0]
         self.image_size = image_size
+        self._tower = self.network.model.vision_model
+        self.patch_size: int = self._tower.config.patch_size  # pixels
+        self.patch_width: int = self._tower.config.hidden_size
         around, whole, self._placeholder = self._special(
             "<fake_token_around_image>", "<global-img>", "<image>"
         )
@@ -45,7 +48,7 @@ class SmolVlm:
         """Input embeddings, tokens × width, with `features` in the places kept for images."""
         ids = torch.tensor(tokens, device=self.network.device)
         embeddings: torch.Tensor = self.decoder.get_input_embeddings()(ids).detach()
-        if features is not None:
+        if features is not None and self._placeholder in tokens:
             embeddings[ids == self._placeholder] = features
         return embeddings
 
@@ -70,9 +73,19 @@ class SmolVlm:
     def features(self, image: Rgb) -> torch.Tensor:
         """What the language model is told of an image, tokens × width."""
         pixels = self.pixels(image)[None].to(self.network.device)
-        patches = self.network.model.vision_model(pixel_values=pixels).last_hidden_state
+        patches = self._tower(pixel_values=pixels).last_hidden_state
         features: torch.Tensor = self.network.model.connector(patches)[0]
         return features
+
+    @torch.no_grad()
+    def patches(self, image: Rgb, size: tuple[int, int], layers: int) -> torch.Tensor:
+        """An image after the first layers of the vision tower, rows × columns × `patch_width`."""
+        columns, rows = (side // self.patch_size for side in size)
+        everywhere = torch.ones(1, rows, columns, dtype=torch.bool)
+        hidden = self._tower.embeddings(self.pixels(image, size)[None], everywhere)
+        for layer in self._tower.encoder.layers[:layers]:
+            hidden = layer(hidden, None)
+        return torch.nn.functional.layer_norm(hidden, [self.patch_width]).view(rows, columns, -1)
 
     def _special(self, *names: str) -> list[int]:
         return [self.tokenizer.added_tokens_encoder[name] for name in names]

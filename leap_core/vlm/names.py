@@ -12,8 +12,13 @@ _KNOWN_PHRASES = [
     re.compile(rf"(?<!\S)(?:{phrases})(?!\S)")
     for phrases in ("|".join(cue.phrase for cue in lexicon.CUES), lexicon.FILLER)
 ]
-# "The cup on the left on the plate" has no "left on the plate", and all things are on the table.
-_MISCUT = re.compile(r"^(?:left|right|middle) (?:on|in|to) | (?:from|off) the table\b")
+# "The cup on the left on the plate" has no "left on the plate", all things are on the table,
+# and nothing is next to itself.
+_MISCUT = re.compile(
+    r"^(?:left|right|middle) (?:on|in|to|next) | (?:from|off) the table\b"
+    r"|^(.+) (?:next to|beside|near) the \1$"
+)
+_CLAUSE_START = "[,.?]|and|then|first|next|finally|also|you"
 _LINKS = lexicon.CONNECTIVES | lexicon.RELATIONS
 
 
@@ -37,11 +42,6 @@ def candidate_names(request: str) -> list[str]:
     return [name for name in dict.fromkeys(names) if not _MISCUT.search(name)]
 
 
-def is_relation(name: str) -> bool:
-    """Whether a name such as "behind the plate" is a place by itself, with no preposition."""
-    return name.split()[0] in lexicon.RELATIONS
-
-
 def any_of(names: Iterable[str]) -> str:
     """A regex for one of some names, longest first. Their characters need no escaping."""
     return f"(?:{'|'.join(sorted(names, key=len, reverse=True))})"
@@ -55,11 +55,19 @@ def _naming_words(words: list[str]) -> list[bool]:
             start, count = text.count(" ", 0, match.start()), len(match[0].split())
             known[start : start + count] = [True] * count
     return [
-        (not is_known or before in lexicon.ARTICLES)
+        (not is_known or before in lexicon.ARTICLES or _is_noun_here(before, word, after))
         and word[0].isalnum()
         and word not in lexicon.NEVER_IN_NAMES | _LINKS
-        for before, word, is_known in zip(["", *words], words, known, strict=False)
+        for before, word, after, is_known in zip(
+            [".", *words], words, [*words[1:], "."], known, strict=False
+        )
     ]
+
+
+def _is_noun_here(before: str, word: str, after: str) -> bool:
+    """Whether a word that may be a verb ends a name, as in "the coin slot"."""
+    may_be_verb = re.fullmatch(_CLAUSE_START, before) or after in lexicon.DETERMINERS | {"it"}
+    return word in lexicon.NOUNS_TOO and not may_be_verb and not re.fullmatch(lexicon.FILLER, word)
 
 
 def _begins_place(words: list[str], index: int) -> bool:

@@ -4,7 +4,7 @@ from enum import Enum
 
 from leap_core.failures import FailureCode, TaskError
 
-ABILITIES = "pick an object up, put it somewhere, and close or open a drawer"
+ABILITIES = "pick up, put, insert, pour, open, close, press and turn"
 
 
 class Refusal(str, Enum):

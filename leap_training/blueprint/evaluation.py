@@ -1,32 +1,40 @@
-"""Scores the two planners together, from an instruction to its primitives."""
+"""Scores the two planners together, from an instruction and a picture to the primitives."""
 
+import re
 import statistics
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import cycle, groupby
+from itertools import count
 from pathlib import Path
+from typing import Any
 
-from pydantic import Field
-
-from leap_core.arrays import Rgb
 from leap_core.failures import TaskError
-from leap_core.files import Strict, read_yaml
-from leap_core.primitives import Kind, Primitive
-from leap_core.vlm.text import normalise
+from leap_core.files import read_yaml
+from leap_core.primitives import Primitive
 from leap_planner.blueprint import BlueprintPlanner
-from leap_training.blueprint.vocabulary import UNSEEN_OBJECTS
-from leap_training.blueprint.wordings import Wordings
 from primitive_assembler.planner import PrimitivePlanner
+from robot_cell.sim.tasks import find_task
+from robot_cell.sim.world import World
 
-FREE_CASES = Path(__file__).with_name("cases.yaml")
+CASES = Path(__file__).with_name("cases")
+
+_CARRIED = r"grasp\(([^()]*)\) (?:move|lift)\(\1\)"
+_OUTLINES = (
+    (rf"{_CARRIED} tilt\(\1\) move\(([^()]*)\) place\(\2\)", r"pour(\1)"),
+    (rf"{_CARRIED} place\(\1\)", r"put(\1)"),
+    (rf"{_CARRIED} insert\(\1\)", r"insert(\1)"),
+    (r"grasp\(([^()]*)\) twist\(\1\)", r"twist(\1)"),
+)
 
 
-class Case(Strict):
-    """An instruction and the right plan."""
+@dataclass(frozen=True)
+class Case:
+    """An instruction, given in the scene of a simulated task, and the right plan."""
 
+    scene: str
     instruction: str
-    plan: str = Field(default="", description="As `outline` writes it; empty if it must be refused")
+    plan: str  # as `outline` writes it; empty if it must be refused
 
 
 @dataclass(frozen=True)
@@ -41,54 +49,33 @@ class Outcome:
 
 def outline(primitives: Sequence[Primitive]) -> str:
     """A plan as "put(cup, cabinet) push(top drawer)". Move and lift count alike."""
-    alike = [
-        Primitive(Kind.MOVE, p.object, p.target) if p.kind is Kind.LIFT else p for p in primitives
-    ]
-    parts: list[str] = []
-    for (thing, target), group in groupby(alike, lambda p: (p.object, p.target)):
-        run = list(group)
-        is_put = [p.kind for p in run] == [Kind.GRASP, Kind.MOVE, Kind.PLACE]
-        parts += [f"put({thing}, {target})"] if is_put else map(str, run)
-    return " ".join(parts)
+    text = " ".join(map(str, primitives))
+    for sequence, name in _OUTLINES:
+        text = re.sub(sequence, name, text)
+    return text
 
 
-def read_cases(path: Path = FREE_CASES) -> list[Case]:
-    """Read a YAML mapping from instructions to plans."""
-    plans = read_yaml(path, dict[str, str])
-    return [Case(instruction=instruction, plan=plan) for instruction, plan in plans.items()]
-
-
-def generated_cases(count: int, seed: int = 1000) -> list[Case]:
-    """Distinct instructions in the training templates, about objects never trained on."""
-    wordings = Wordings(seed, unseen=True)
-    cases: dict[str, Case] = {}
-    while len(cases) < count:
-        wording = wordings.instruction()
-        if any(thing in wording.text for thing in UNSEEN_OBJECTS):
-            plan = "" if wording.refusal else outline(wording.primitives)
-            cases[normalise(wording.text)] = Case(instruction=wording.text, plan=plan)
-    return list(cases.values())
+def read_cases(path: Path) -> list[Case]:
+    """Read a YAML mapping from scenes to mappings from instructions to plans."""
+    scenes = read_yaml(path, dict[str, dict[str, str]])
+    return [Case(scene, *case) for scene, cases in scenes.items() for case in cases.items()]
 
 
 def run_cases(
-    blueprint: BlueprintPlanner,
-    primitives: PrimitivePlanner,
-    cases: Sequence[Case],
-    pictures: Sequence[Rgb],
-) -> list[Outcome]:
-    """Plan each case, taking the pictures in turn."""
-    outcomes = []
-    for case, picture in zip(cases, cycle(pictures)):
+    blueprint: BlueprintPlanner, primitives: PrimitivePlanner, cases: Sequence[Case], seed: int = 0
+) -> Iterator[Outcome]:
+    """Plan each case in a layout of its own."""
+    for case, layout in zip(cases, count(seed)):
+        picture = World(find_task(case.scene), layout).capture()[0].rgb
         start, plan, reason = time.perf_counter(), "", ""
         try:
             plan = outline(primitives.plan(blueprint.plan(case.instruction, picture), picture))
         except TaskError as error:
             reason = error.text
-        outcomes.append(Outcome(case, plan, reason, time.perf_counter() - start))
-    return outcomes
+        yield Outcome(case, plan, reason, time.perf_counter() - start)
 
 
-def summarise(outcomes: Sequence[Outcome]) -> dict[str, float]:
+def summarise(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     """Counts that keep a needless refusal, which moves nothing, apart from a wrong plan."""
     tasks = [outcome for outcome in outcomes if outcome.case.plan]
     others = [outcome for outcome in outcomes if not outcome.case.plan]
@@ -101,4 +88,7 @@ def summarise(outcomes: Sequence[Outcome]) -> dict[str, float]:
         "non_tasks": len(others),
         "rightly_refused": sum(not o.plan for o in others),
         "median_plan_seconds": statistics.median(times) if times else 0.0,
+        "misses": [
+            {**vars(o.case), "got": o.plan or o.reason} for o in outcomes if o.plan != o.case.plan
+        ],
     }

@@ -4,14 +4,16 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from leap_core.primitives import Kind, Primitive
+from leap_core.vlm.lexicon import Act
 from leap_core.vlm.refusals import Refusal
+from leap_core.vlm.steps import Step
 from leap_training.blueprint import vocabulary as words
 
 # No training instruction has all the words of one of these. They cover the novel tasks (the blue
 # cup, sponge to caddy, cube to cabinet) and both composed ones.
 HELD_OUT = (
     ("blue", "cup"),
+    ("blue", "mug"),
     ("sponge", "caddy"),
     ("sponge", "compartment"),
     ("cube", "cabinet"),
@@ -30,7 +32,7 @@ class Wording:
 
     text: str
     steps: tuple[str, ...] = ()
-    primitives: tuple[Primitive, ...] = ()
+    meanings: tuple[Step, ...] = ()
     refusal: Refusal | None = None
 
 
@@ -39,32 +41,22 @@ class _Place:
     said: str  # "onto the plate"
     in_step: str  # "on the plate"
     name: str  # "plate"
-    high: bool = False
 
 
-def _take(text: str, thing: str) -> Wording:
-    return Wording(text, (f"pick up the {thing}",), (Primitive(Kind.GRASP, thing),))
+def _do(text: str, act: Act, thing: str, target: str = "") -> Wording:
+    step = Step(act, thing, target)
+    return Wording(text, (str(step),), (step,))
 
 
 def _put(text: str, thing: str, place: _Place) -> Wording:
-    kinds = (Kind.GRASP, Kind.LIFT if place.high else Kind.MOVE, Kind.PLACE)
-    primitives = tuple(Primitive(kind, thing, place.name) for kind in kinds)
-    return Wording(text, (f"put the {thing} {place.in_step}",), primitives)
-
-
-def _close(text: str, thing: str) -> Wording:
-    return Wording(text, (f"close the {thing}",), (Primitive(Kind.PUSH, thing),))
-
-
-def _open(text: str, thing: str) -> Wording:
-    return Wording(text, (f"open the {thing}",), (Primitive(Kind.PULL, thing),))
+    return Wording(text, (f"put the {thing} {place.in_step}",), (Step(Act.PUT, thing, place.name),))
 
 
 def _chain(text: str, *parts: Wording) -> Wording:
     return Wording(
         text,
         tuple(step for part in parts for step in part.steps),
-        tuple(primitive for part in parts for primitive in part.primitives),
+        tuple(meaning for part in parts for meaning in part.meanings),
         parts[-1].refusal,
     )
 
@@ -83,25 +75,12 @@ class Wordings:
         """What a user might type: one step or several, or something to refuse."""
         self._article = "" if self._chance(0.12) else "the "
         makers = (self._single, self._sequence, self._linked, self._reordered, self._refused)
-        wording = self._random.choices(makers, (40, 18, 13, 7, 22))[0]()
-        text = wording.text
-        if wording.refusal in (None, Refusal.UNSUPPORTED, Refusal.UNCLEAR):
-            if self._chance(0.18):
-                opener = self._pick(words.OPENERS)
-                text = f"{opener} {text}"
-                if opener.startswith(("can", "could", "would")) and self._chance(0.6):
-                    text += "?"
-            elif self._chance(0.08):
-                text += self._pick((" ", ", ")) + self._pick(words.CLOSERS)
-        return _chain(text, wording)
+        return self._random.choices(makers, (40, 21, 15, 7, 17))[0]()
 
     def step(self) -> Wording:
-        """One step of a blueprint, mostly as our blueprint planner words it."""
+        """One step."""
         self._article = "the "
-        if self._chance(0.06):
-            return Wording(self._fill(self._pick(words.UNSUPPORTED)), refusal=Refusal.UNSUPPORTED)
-        wording = self._single()
-        return _chain(wording.steps[0], wording) if self._chance(0.8) else wording
+        return self._single()
 
     def _pick(self, options: Sequence[str]) -> str:
         return self._random.choice(options)
@@ -121,8 +100,10 @@ class Wordings:
         )
 
     def _object(self) -> str:
+        if self._chance(0.04):
+            return self._pick(words.PLURALS)
         name = self._qualified(self._pick(self._objects), 0.3)
-        if self._chance(0.05):
+        if self._chance(0.08):
             return f"{name} {self._pick(words.POSITIONS)}"
         if self._chance(0.05):
             relation = self._pick(("next to", "from", "from", "behind", "near", "out of", "off"))
@@ -145,21 +126,20 @@ class Wordings:
     def _closable(self) -> str:
         return self._pick(words.DOORS) if self._chance(0.12) else self._drawer()
 
-    def _on(self, name: str, high: bool = False) -> _Place:
-        if self._chance(0.35 if high else 0.1):
+    def _on(self, name: str) -> _Place:
+        if self._chance(0.3 if name in words.HIGH_SURFACES else 0.1):
             top = f"top of {self._pick(('the ', 'the ', 'the ', ''))}{name}"
             return _Place(
                 f"{self._pick(('on', 'on', 'on', 'on the', 'on the', 'to the', 'onto the'))} {top}",
                 f"on the {top}",
                 top,
-                high,
             )
         said = self._pick(("on", "on", "on", "on", "onto", "onto", "on to", "upon", "to", "atop"))
-        return _Place(f"{said} {self._the(name)}", f"on the {name}", name, high)
+        return _Place(f"{said} {self._the(name)}", f"on the {name}", name)
 
-    def _in(self, name: str, high: bool = False) -> _Place:
+    def _in(self, name: str) -> _Place:
         said = self._pick(("in", "in", "in", "in", "into", "into", "into", "inside", "to"))
-        return _Place(f"{said} {self._the(name)}", f"in the {name}", name, high)
+        return _Place(f"{said} {self._the(name)}", f"in the {name}", name)
 
     def _compartment(self) -> str:
         part = f"{self._pick(words.SIDES)} {self._pick(words.PARTS)}"
@@ -184,9 +164,9 @@ class Wordings:
     def _place(self) -> _Place:
         makers = (
             lambda: self._on(self._qualified(self._pick(self._surfaces), 0.2)),
-            lambda: self._on(self._pick(words.HIGH_SURFACES), high=True),
+            lambda: self._on(self._pick(words.HIGH_SURFACES)),
             lambda: self._in(self._qualified(self._pick(self._containers), 0.15)),
-            lambda: self._in(self._drawer(), high=True),
+            lambda: self._in(self._drawer()),
             lambda: self._in(self._compartment()),
             self._beside,
         )
@@ -194,8 +174,8 @@ class Wordings:
 
     def _put_clause(self, thing: str, place: _Place) -> Wording:
         verb, named = self._pick(words.PUT_VERBS), self._the(thing)
-        if self._chance(0.36):
-            if self._chance(0.08):
+        if self._chance(0.3):
+            if self._chance(0.15):
                 thing = self._located()
                 named = self._the(thing)
             link = self._pick((" and", " and", " and", " and", ", then", ",", " and then", "."))
@@ -208,40 +188,94 @@ class Wordings:
         if place.said.startswith(("to ", "into ", "onto ")) and self._chance(0.25):
             forms: tuple[str, ...] = (
                 f"take {named} {place.said}",
+                f"get {named} {place.said}",
                 f"{named} {place.said}",
                 f"move {named} from the table {place.said}",
+                f"pick up {named}, carry it {place.said} and set it down",
                 f"carry {named} {place.said} and {self._pick(('put', 'set'))} it down",
             )
             return _put(self._pick(forms), thing, place)
-        if self._chance(0.09):
+        if self._chance(0.14):
             forms = (
                 f"{named} goes {place.said}",
                 f"{named} should go {place.said}",
                 f"i want {named} {place.said}",
                 f"{place.said}, {verb} {named}",
+                f"{named} {self._pick(('belongs', 'should be', 'needs to go'))} {place.said}",
+                f"{self._pick(('i need', 'i would like'))} {named} {place.said}",
+                f"{named} {place.said}",
                 f"pick and place {named} {place.said}",
             )
             return _put(self._pick(forms), thing, place)
-        particle = self._pick(("down ", "over ", "back ")) if self._chance(0.08) else ""
+        particle = (
+            self._pick(("down ", "over ", "back ", "away ", "up ")) if self._chance(0.08) else ""
+        )
         return _put(f"{verb} {named} {particle}{place.said}", thing, place)
 
     def _close_clause(self, thing: str, said: str = "") -> Wording:
-        return _close(self._pick(words.CLOSE).format(d=said or self._the(thing)), thing)
+        return _do(self._pick(words.CLOSE).format(d=said or self._the(thing)), Act.CLOSE, thing)
 
     def _open_clause(self, thing: str) -> Wording:
-        return _open(self._pick(words.OPEN).format(d=self._the(thing)), thing)
+        return _do(self._pick(words.OPEN).format(d=self._the(thing)), Act.OPEN, thing)
+
+    def _lid_clause(self) -> Wording:
+        lid = self._qualified(self._pick(words.LIDS), 0.15)
+        act, forms = (
+            (Act.OPEN, words.OPEN_LID) if self._chance(0.75) else (Act.CLOSE, words.CLOSE_LID)
+        )
+        return _do(self._pick(forms).format(d=self._the(lid)), act, lid)
+
+    def _control_clause(self, act: Act, things: Sequence[str], forms: Sequence[str]) -> Wording:
+        thing = self._qualified(self._pick(things), 0.3)
+        if self._chance(0.1):
+            thing += f" on the {self._pick((*words.APPLIANCES, 'panel', 'box'))}"
+        return _do(self._pick(forms).format(o=self._the(thing)), act, thing)
+
+    def _switch_clause(self) -> Wording:
+        thing, way = self._pick(words.APPLIANCES), self._pick(("on", "off"))
+        text = self._pick(words.SWITCH).format(o=self._the(thing), w=way)
+        return Wording(text, (f"turn {way} the {thing}",), (Step(Act.TURN, thing),))
+
+    def _into_clause(
+        self, act: Act, verbs: Sequence[str], things: Sequence[str], places: Sequence[str]
+    ) -> Wording:
+        thing = self._qualified(self._pick(things if self._chance(0.85) else self._objects), 0.2)
+        place = self._qualified(self._pick([name for name in places if name != thing]), 0.2)
+        verb, named = self._pick(verbs), self._the(thing)
+        start = f"{verb} {named}"
+        if self._chance(0.3):
+            start = f"{self._pick(words.TAKE_VERBS)} {named} and {verb.split()[0]} it"
+        into = self._pick(("into", "into", "into", "in"))
+        return _do(f"{start} {into} {self._the(place)}", act, thing, place)
+
+    def _clearing_clause(self) -> Wording:
+        """As a blueprint words it, which comes back as an instruction on a replan."""
+        place = self._pick(("plate", self._pick(self._surfaces)))
+        step = Step(Act.PUT, f"thing on the {place}", f"next to the {place}")
+        return Wording(str(step), (str(step),), (step,))
 
     def _clause(self) -> Wording:
         """A step that leaves the gripper empty."""
-        if self._chance(0.68):
-            return self._put_clause(self._object(), self._place())
-        make = self._close_clause if self._chance(0.7) else self._open_clause
-        return make(self._closable())
+        makers = (
+            lambda: self._put_clause(self._object(), self._place()),
+            lambda: self._close_clause(self._closable()),
+            lambda: self._open_clause(self._closable()),
+            self._lid_clause,
+            lambda: self._control_clause(Act.TURN, words.KNOBS, words.TURN),
+            lambda: self._control_clause(Act.PRESS, words.BUTTONS, words.PRESS),
+            self._switch_clause,
+            lambda: self._into_clause(
+                Act.INSERT, words.INSERT_VERBS, words.FLAT_THINGS, words.SLOTS
+            ),
+            lambda: self._into_clause(Act.POUR, words.POUR_VERBS, words.VESSELS, words.BASINS),
+            self._clearing_clause,
+        )
+        return self._random.choices(makers, (46, 11, 8, 6, 5, 6, 3, 6, 6, 2))[0]()
 
     def _single(self) -> Wording:
-        if self._chance(0.14):
+        if self._chance(0.11):
             thing = self._located() if self._chance(0.12) else self._object()
-            return _take(self._pick(words.TAKE).format(o=self._the(thing)), thing)
+            return _do(self._pick(words.TAKE).format(o=self._the(thing)), Act.TAKE, thing)
         return self._clause()
 
     def _join(self, *parts: Wording) -> Wording:
@@ -257,8 +291,8 @@ class Wordings:
         first, second, third = self._object(), self._object(), self._object()
         drawer = self._drawer()
         one, two, verb = self._the(first), self._the(second), self._pick(words.PUT_VERBS)
-        place, other, inside = self._place(), self._place(), self._in(drawer, high=True)
-        within = self._pick(("in it", "inside", "into it", "inside it", "in there"))
+        place, other, inside = self._place(), self._place(), self._in(drawer)
+        within = self._pick(("in it", "inside", "into it", "inside it", "in there", "in"))
         put_within = _put(f"{verb} {one} {within}", first, inside)
         close_it = self._close_clause(drawer, self._pick(("it", "it", "it", "the drawer")))
         levels = self._random.sample(("top drawer", "bottom drawer", "middle drawer"), 2)
@@ -281,10 +315,12 @@ class Wordings:
             self._join(self._put_clause(first, inside), close_it),
             self._join(self._put_clause(first, inside), close_it),
             self._join(self._open_clause(drawer), put_within),
+            self._join(self._open_clause(drawer), close_it),
+            self._join(self._open_clause(drawer), self._put_clause(first, inside)),
             self._join(self._open_clause(drawer), put_within, close_it),
             _chain(
                 f"{self._pick(('close', 'shut'))} the {levels[0]} and the {levels[1]}",
-                *(_close("", level) for level in levels),
+                *(_do("", Act.CLOSE, level) for level in levels),
             ),
         )
         distinct = len({first, second, third}) == 3
@@ -351,6 +387,10 @@ _GERUNDS = {
     "push": "pushing",
     "open": "opening",
     "pull": "pulling",
+    "press": "pressing",
+    "turn": "turning",
+    "pour": "pouring",
+    "insert": "inserting",
 }
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
+import yaml
 from pydantic import ValidationError
 from typer import Argument, Option, Typer
 
@@ -12,6 +13,7 @@ from leap_core.files import describe
 from leap_training.commands.options import Out, Seed
 
 app = Typer()
+Adapter = Annotated[str, Option(help="Folder of an adapter; by default the shipped one.")]
 
 
 @app.command()
@@ -60,3 +62,46 @@ def blueprint(
     result = train(dataset, out, settings)
     if PartialState().is_main_process:
         finish(result, as_json, f"Wrote {out}")
+
+
+@app.command()
+def blueprint_eval(
+    cases: Annotated[str, Argument(help="test, tasks, development, or a YAML file.")] = "test",
+    layouts: Annotated[int, Option(min=1, max=1000, help="For each case.")] = 1,
+    adapter: Adapter = "",
+    read_picture: Annotated[bool, Option(help="Let the picture add steps.")] = True,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Score both planners on instructions with known plans, in simulated scenes."""
+    from leap_core.vlm.backend import open_backend
+    from leap_planner.blueprint import BlueprintPlanner, BlueprintSettings
+    from leap_training.blueprint.evaluation import CASES, read_cases, run_cases, summarise
+    from primitive_assembler.planner import PlannerSettings, PrimitivePlanner
+
+    shipped = {path.stem: path for path in CASES.glob("*.yaml")}
+    chosen = read_cases(shipped.get(cases, Path(cases)))
+    settings = BlueprintSettings(adapter=adapter, read_picture=read_picture)
+    backend = open_backend(settings)
+    planners = BlueprintPlanner(settings, backend), PrimitivePlanner(PlannerSettings(), backend)
+    result = summarise(list(run_cases(*planners, chosen * layouts, seed)))
+    finish(result, as_json, yaml.safe_dump(result, sort_keys=False))
+
+
+@app.command()
+def library_eval(
+    rows: Annotated[Path, Argument(help="A JSON list of {suite, instruction, primitives}.")],
+    library: Annotated[str, Option(help="The suite that makes the library.")] = "Libero-90",
+    suite: Annotated[
+        list[str] | None, Option(help="To score; by default Libero-90-Novel and Libero-Long.")
+    ] = None,
+    adapter: Adapter = "",
+    as_json: Json = False,
+) -> None:
+    """Score the planners' sequences of primitives, with one suite alone in their library."""
+    from leap_core.vlm.backend import VlmSettings
+    from leap_training.blueprint.transfer import score_transfer
+
+    suites = suite or ["Libero-90-Novel", "Libero-Long"]
+    result = score_transfer(rows, library, suites, VlmSettings(adapter=adapter))
+    finish(result, as_json, yaml.safe_dump(result, sort_keys=False))

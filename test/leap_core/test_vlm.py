@@ -7,9 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from leap_core.failures import FailureCode, TaskError
-from leap_core.vlm.faithfulness import Step, check_faithful, check_gripper
+from leap_core.vlm.faithfulness import check_faithful, check_gripper
+from leap_core.vlm.idioms import plain_request
 from leap_core.vlm.lexicon import Act
 from leap_core.vlm.names import candidate_names
+from leap_core.vlm.steps import Step
 from leap_core.vlm.text import MAX_CHARACTERS, normalise
 
 
@@ -51,13 +53,31 @@ def test_normalise_refuses(text, reason):
 @given(st.text(st.sampled_from("ab é1'-,.?;\n_") | st.characters(), max_size=30))
 def test_any_text_is_refused_or_gives_plain_names(text):
     try:
-        request = normalise(text)
+        request = plain_request(text)
     except TaskError:
         return
     assert normalise(request) == request
     for name in candidate_names(request):
         assert name in request
         assert re.fullmatch(r"[\w' -]+", name)
+
+
+@pytest.mark.parametrize(
+    ("text", "plain"),
+    [
+        ("Could you gently shut the drawer, please?", "shut the drawer"),
+        ("The cup should go on the plate so it stays dry", "the cup should go on the plate"),
+        ("Slide the drawer so that it's shut", "slide the drawer shut"),
+        ("Give the knob a twist", "twist the knob"),
+        ("Pick up both cups and put them on the tray", "put the two cups on the tray"),
+        ("Shut the top drawer and the bottom one", "shut the top drawer and the bottom drawer"),
+        ("Please don't open it", "don't open it"),
+        ("Did you open it?", "did you open it?"),
+        ("Thanks!", "thanks"),
+    ],
+)
+def test_a_plain_request_asks_for_the_same(text, plain):
+    assert plain_request(text) == plain
 
 
 def test_names_keep_their_qualifiers_and_stay_in_their_clause():
@@ -75,7 +95,9 @@ def test_names_keep_their_qualifiers_and_stay_in_their_clause():
     ("request_", "steps"),
     [
         ("pick cup and place on the plate", [put("cup", "plate")]),
-        ("could you pick up the cup on the plate?", [take("cup on the plate")]),
+        ("pick up the cup on the plate", [take("cup on the plate")]),
+        ("slot the coin into the slot", [Step(Act.INSERT, "coin", "slot")]),
+        ("grab the jug and empty it into the bowl", [Step(Act.POUR, "jug", "bowl")]),
         ("put the cup and the cube on the plate", [put("cup", "plate"), put("cube", "plate")]),
         (
             "put the cube in the top drawer and shut it",
@@ -113,7 +135,9 @@ def test_a_faithful_plan_passes(request_, steps):
         ("put the cube in the drawer", [put("cube", "drawer"), close("drawer")]),
         ("open the top drawer", [close("top drawer")]),
         ("push the drawer open", [close("drawer")]),
-        ("push the cup", [close("cup")]),
+        ("smash the cup on the plate", [put("cup", "plate")]),
+        ("pour the jug into the bowl", [put("jug", "bowl")]),
+        ("turn the knob twice", [Step(Act.TURN, "knob")]),
         ("close the drawer after you put the cube in it", [close("drawer"), put("cube", "drawer")]),
     ],
 )

@@ -4,19 +4,14 @@ import pytest
 
 from leap_core.failures import InputError
 from leap_core.primitives import Kind, Primitive
+from leap_core.vlm.lexicon import Act
 from primitive_assembler.library import load_library, write_library
+from primitive_assembler.library_examples import examples_in
 from primitive_assembler.library_search import LibrarySearch
 
 
-def test_the_shipped_library_holds_the_training_tasks_alone():
-    assert {text: " ".join(p.kind.value for p in plan) for text, plan in load_library()} == {
-        "put the sponge on the plate": "grasp move place",
-        "put the cup on the cabinet": "grasp lift place",
-        "put the cube in the top drawer": "grasp lift place",
-        "put the cube in the left compartment of the caddy": "grasp move place",
-        "close the top drawer": "push",
-        "close the bottom drawer": "push",
-    }
+def test_the_shipped_library_shows_every_primitive():
+    assert {primitive.kind for _, plan in load_library() for primitive in plan} == set(Kind)
 
 
 def test_a_library_reads_back_without_its_repeats(tmp_path):
@@ -45,10 +40,19 @@ def test_a_bad_file_is_named_with_its_fault(tmp_path, text, complaint):
 
 
 def test_search_goes_by_meaning():
-    search = LibrarySearch(load_library())
-    assert [text for text, _ in search.nearest("shut the lower drawer")] == [
-        "close the bottom drawer",
-        "close the top drawer",
-        "put the cube in the top drawer",
+    shut, put = LibrarySearch(load_library()).ranked(
+        ["shut the lower drawer", "set a mug on a cupboard"]
+    )
+    assert shut[0].text == "close the bottom drawer"
+    assert put[0].text == "put the cup on the cabinet"
+
+
+def test_an_entry_of_several_steps_gives_an_example_of_each():
+    put = [Primitive(kind, "pen", "drawer") for kind in (Kind.GRASP, Kind.LIFT, Kind.PLACE)]
+    plan = [Primitive(Kind.PULL, "drawer"), *put, Primitive(Kind.PUSH, "drawer")]
+    examples = examples_in(("Put the pen in the drawer and shut it.", plan))
+    assert [(example.acts, len(example.primitives)) for example in examples] == [
+        (Act.OPEN, 1),
+        (Act.PUT, 3),
+        (Act.CLOSE, 1),
     ]
-    assert search.nearest("set a mug on a cupboard")[0][0] == "put the cup on the cabinet"

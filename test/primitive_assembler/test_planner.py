@@ -1,14 +1,17 @@
 """The primitive planner with the real models, and its validator."""
 
-import random
-
 import pytest
 
 from leap_core.failures import TaskError
-from leap_core.primitives import Kind
-from leap_training.blueprint.simulated import scene_pictures
+from leap_core.primitives import Kind, Primitive
+from leap_training.blueprint.scenes import random_pictures
+from primitive_assembler.library import write_library
 from primitive_assembler.planner import PlannerSettings, PrimitivePlanner
-from primitive_assembler.planner_language import read_primitives
+
+
+class Babbler:
+    def answer(self, questions, _image):
+        return ["place: cup, plate"] * len(questions)
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +21,7 @@ def planner():
 
 @pytest.fixture(scope="module")
 def image():
-    return scene_pictures(1, seed=999)[0]
+    return next(random_pictures())
 
 
 def put(thing, place, carry):
@@ -38,6 +41,18 @@ def put(thing, place, carry):
         ),
         (["put the sponge to the right of the plate"], put("sponge", "right of the plate", "move")),
         (["Pick up the sponge.", "Place the sponge on the plate."], put("sponge", "plate", "move")),
+        (
+            ["put the thing on the plate next to the plate", "put the pen on the shelf"],
+            [*put("thing on the plate", "next to the plate", "move"), *put("pen", "shelf", "lift")],
+        ),
+        (["open the lid", "turn the dial"], ["rotate(lid)", "grasp(dial)", "twist(dial)"]),
+        (
+            ["pour the cup into the pan"],
+            [
+                *(f"{kind}(cup, pan)" for kind in ("grasp", "move", "tilt")),
+                *(f"{kind}(cup, next to the pan)" for kind in ("move", "place")),
+            ],
+        ),
         (["open the top drawer", "pick up the banana"], ["pull(top drawer)", "grasp(banana)"]),
     ],
 )
@@ -45,41 +60,46 @@ def test_plans(planner, image, steps, plan):
     assert [str(primitive) for primitive in planner.plan(steps, image)] == plan
 
 
-@pytest.mark.parametrize("steps", [[], [""], ["wash the cup"], ["close the drawer"] * 7])
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [],
+        [""],
+        ["wash the cup"],
+        ["push the cup"],
+        ["close the lid"],
+        ["close the drawer"] * 7,
+        ["pick up the cup", "close the drawer"],
+    ],
+)
 def test_refuses(planner, image, steps):
     with pytest.raises(TaskError):
         planner.plan(steps, image)
 
 
-def test_whatever_the_model_answers_a_plan_is_the_one_asked_for_and_suits_one_gripper():
-    right = {
-        "pick up the cup": ["grasp: cup"],
-        "put the cup on the plate": [
-            "grasp move place: cup, plate",
-            "grasp lift place: cup, plate",
-        ],
-        "put the plate on the cup": [
-            "grasp move place: plate, cup",
-            "grasp lift place: plate, cup",
-        ],
-        "close the drawer": ["push: drawer"],
-        "open the drawer": ["pull: drawer"],
+def test_an_answer_that_was_not_offered_is_refused(image):
+    with pytest.raises(TaskError, match="malformed"):
+        PrimitivePlanner(PlannerSettings(), Babbler()).plan(["put the pen on the shelf"], image)
+
+
+def test_a_labs_own_library_decides_the_sequences(tmp_path, image):
+    def shown(kinds, thing, target=""):
+        return [Primitive(Kind(kind), thing, target) for kind in kinds.split()]
+
+    library = {
+        "Open the jar": shown("grasp twist twist lift", "jar"),
+        "put the bottle on the rack": shown("grasp tilt", "bottle", "rack"),
+        "wipe the tray": shown("grasp move push place", "cloth", "tray"),
     }
-    answers = [a for group in right.values() for a in group] + ["place: cup, plate", "grasp: ", ""]
-    choose, accepted = random.Random(0), 0
-    for _ in range(400):
-        steps = choose.choices(list(right), k=choose.randint(1, 3))
-        pairs = [(s, choose.choice(right[s] if choose.random() < 0.7 else answers)) for s in steps]
-        try:
-            plan = read_primitives(pairs)
-        except TaskError:
-            continue
-        accepted += 1
-        assert all(answer in right[step] for step, answer in pairs)
-        held = None
-        for primitive in plan:
-            carries = primitive.kind in (Kind.MOVE, Kind.LIFT, Kind.PLACE)
-            assert held == ((primitive.object, primitive.target) if carries else None)
-            keeps = primitive.kind in (Kind.GRASP, Kind.MOVE, Kind.LIFT)
-            held = (primitive.object, primitive.target) if keeps else None
-    assert accepted > 100
+    write_library(tmp_path / "library.yaml", library.items())
+    planner = PrimitivePlanner(PlannerSettings(library=str(tmp_path / "library.yaml")), Babbler())
+    assert planner.plan(
+        ["open the red jar", "wipe the desk", "put the can on the rack"], image
+    ) == [
+        *shown("grasp twist twist lift", "red jar"),
+        *shown("grasp move push place", "cloth", "desk"),
+        *shown("grasp tilt", "can", "rack"),
+    ]
+    for step in ("press the button", "wipe the desk and dance"):
+        with pytest.raises(TaskError, match="shows no way"):
+            planner.plan([step], image)
