@@ -54,7 +54,7 @@ def accuracy(episodes: Sequence[HumanEpisode], rules: Rules) -> dict[str, Any]:
 
     offline, online = ends(_offline), ends(_online)
     right = np.abs(offline - truth) <= _WITHIN
-    bare = {"middles": {}, "force": None, "holding": None}
+    bare: dict[str, Any] = {"middles": {}, "force": None, "holding": None}
     others = {
         "no_masks": ends(_offline, middles={}),
         "opening_only": ends(_offline, **bare, closing=None),

@@ -123,7 +123,8 @@ def _read(
     tool, goals = np.array([arm.tool for arm in arms]), cell.world.task.goals
     lengths = [(kind, len(list(run))) for kind, run in groupby(phases)]
     starts = np.cumsum([0] + [length for _, length in lengths])
-    plan, ends, goal, outlines = [], [], 0, {}
+    plan: list[Primitive] = []
+    ends, goal, outlines = [], 0, {}
     for index, (phase, _) in enumerate(lengths):
         (thing, place), start, stop = goals[goal], starts[index], starts[index + 1]
         position, rotation, kind, target = positions[goal], rotations[goal], phase, ""

@@ -140,4 +140,5 @@ def _inside(outline: Points, offsets: Points) -> Floats:
     distance = np.sqrt(
         ((x - share * edges[:, 0]) ** 2 + (y - share * edges[:, 1]) ** 2).min(axis=1)
     )
-    return np.where((edges[:, 0] * y > edges[:, 1] * x).all(axis=1), distance, -distance)
+    inside = (edges[:, 0] * y > edges[:, 1] * x).all(axis=1)
+    return np.asarray(np.where(inside, distance, -distance))

@@ -66,7 +66,8 @@ def _at(memory: Memory, _: Value, event: Value, values: Value) -> Value:
 
 
 def _first(memory: Memory, _: Value, values: Value) -> Value:
-    return memory.setdefault("value", values[:1]).repeat(len(values), axis=0)
+    first: Value = memory.setdefault("value", values[:1])
+    return first.repeat(len(values), axis=0)
 
 
 def _began(memory: Memory, _: Value, flags: Value) -> Value:

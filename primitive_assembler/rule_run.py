@@ -69,7 +69,7 @@ class Run:
         term = self._rule
         while term.name in ("and", "or", "if"):
             parts = term.arguments[1:] if term.name == "if" else term.arguments
-            values = ((part, self._values.get(part)) for part in parts)
+            values = ((part, self._values.get(part, False)) for part in parts)
             false = [part for part, value in values if np.ndim(value) and not np.any(value)]
             if not false:
                 break
