@@ -26,7 +26,7 @@ _FRONT = 0.018  # m: what shows of a shut drawer, with the error of its track
 _STRAY = 4  # points
 _TOUCH = 4.0  # N
 _AT_SURFACE = 0.03  # m
-_TURNED = {Kind.TWIST: 1.0, Kind.ROTATE: 0.75, Kind.TILT: 0.9}  # rad
+_TURNED = {Kind.TWIST: 0.9, Kind.ROTATE: 0.7, Kind.TILT: 0.6}  # rad
 
 
 @dataclass(frozen=True, eq=False)

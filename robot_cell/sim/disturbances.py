@@ -66,9 +66,8 @@ def drag(world: World, name: str, shift: Floats | float, duration: float) -> Mot
     """Move a loose thing, a fixture or a part on its joint, as a hand would: whatever resists."""
     body = world.model.body(name)
     if body.jntnum[0]:
-        joint, size = world.model.joint(body.jntadr[0]), np.size(shift)
-        place = world.data.qpos[joint.qposadr[0] :][:size]
-        speed = world.data.qvel[joint.dofadr[0] :][: body.dofnum[0]]
+        joint = world.data.joint(name if np.isscalar(shift) else body.jntadr[0])
+        place, speed = joint.qpos[: np.size(shift)], joint.qvel
     else:
         place, speed = body.pos, np.zeros(0)
     start = place.copy()
