@@ -18,8 +18,9 @@ INSTALLED := $(VENV)/.installed-$(CHECKSUM)
 demo: setup
 	$(BIN)/leap demo $(ARGS)
 
+# Two files at a time, with a thread each.
 test: setup
-	$(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .
