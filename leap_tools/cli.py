@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from leap_core.commands import Json, finish, make_app, run_app
 from leap_tools import first_days, policies, showing
+from leap_tools.bench import BENCHMARKS, run_benchmark
 from leap_tools.rules import commands as rules
 from leap_tools.track import track
 
@@ -21,7 +22,7 @@ Seed = Annotated[int, Option(min=0, help="Decides the simulated scene.")]
 @app.command()
 def demo(
     text: Annotated[str | None, Argument(help="The instruction.")] = None,
-    scene: Annotated[str | None, Option(help="Whose scene to lay out, T1 to T11.")] = None,
+    scene: Annotated[str | None, Option(help="Whose scene to lay out, such as T1.")] = None,
     seed: Seed = 0,
     out: Annotated[Path | None, Option(help="Folder for the report, video and bag.")] = None,
     models: Models = "cpu",
@@ -42,7 +43,7 @@ def up(
     dry_run: Annotated[bool, Option("--dry-run", help="Do everything but move.")] = False,
     calibration: Annotated[Path | None, Option(help="A file from `leap calibrate`.")] = None,
     cameras: Annotated[bool, Option(help="Start our RealSense driver, for ur5e.")] = True,
-    scene: Annotated[str, Option(help="Whose scene to lay out, T1 to T11.")] = "T1",
+    scene: Annotated[str, Option(help="Whose scene to lay out, such as T1.")] = "T1",
     seed: Seed = 0,
     clock: Annotated[str, Option(help="lockstep or real_time.")] = "lockstep",
     models: Models = "cpu",
@@ -105,12 +106,14 @@ def reset(namespace: Namespace = "", as_json: Json = False) -> None:
 def plan(
     text: str,
     image: Annotated[Path | None, Option(help="By default, the demo's scene.")] = None,
+    models: Models = "cpu",
+    params: Params = None,
     as_json: Json = False,
 ) -> None:
     """Plan without moving."""
     from leap_tools.planning import plan_only
 
-    blueprint, primitives = plan_only(text, image)
+    blueprint, primitives = plan_only(text, image, models, params)
     rows = [{"name": p.kind.value, "object": p.object, "target": p.target} for p in primitives]
     lines = [f"{number}. {step}" for number, step in enumerate(blueprint, 1)]
     summary = "\n".join([*lines, ", ".join(map(str, primitives))])
@@ -147,15 +150,13 @@ def evaluate(
 
 @app.command()
 def bench(
-    name: Annotated[str, Argument(help="cutie, executor, grounding, rules, servo or tracker.")],
+    name: Annotated[str, Argument(help=", ".join(BENCHMARKS) + ".")],
     weights: Annotated[str | None, Option(help="For cutie: a checkpoint; else random.")] = None,
     data: Annotated[Path | None, Option(help="For tracker: where davis_bmx_trees is.")] = None,
     part: Annotated[str | None, Option(help="For tracker: episodes, video or memory.")] = None,
     as_json: Json = False,
 ) -> None:
     """Run one benchmark, beside its baseline."""
-    from leap_tools.bench import run_benchmark
-
     result = run_benchmark(name, weights=weights, data=data, part=part)
     finish(result, as_json, "\n".join(f"{key}: {value}" for key, value in result.items()))
 

@@ -72,7 +72,7 @@ def record(
     robot_ip: RobotIp = "",
     calibration: CalibrationFile = None,
     cameras: Cameras = True,
-    scene: Annotated[str, Option(help="Whose scene to simulate, T1 to T11.")] = "T1",
+    scene: Annotated[str, Option(help="Whose scene to simulate, such as T1.")] = "T1",
     seed: Seed = 0,
     params: Params = None,
     namespace: Namespace = "",

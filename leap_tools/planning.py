@@ -5,19 +5,42 @@ from pathlib import Path
 from leap_core.arrays import Rgb
 from leap_core.pictures import read_picture
 from leap_core.primitives import Primitive
-from leap_core.vlm.backend import open_backend
-from leap_planner.blueprint import BlueprintPlanner, BlueprintSettings
+from leap_core.vlm.backend import VlmSettings, open_backend
+from leap_planner.blueprint import BlueprintPlanner
+from leap_planner.chat_blueprint import AnyBlueprintSettings, open_blueprint_planner
+from leap_tools.graph import describe_graph
+from leap_tools.node_settings import read_settings
 from primitive_assembler.planner import PlannerSettings, PrimitivePlanner
 
-
-def plan_only(instruction: str, image: Path | None) -> tuple[list[str], list[Primitive]]:
-    return plan_picture(instruction, _demo_scene() if image is None else read_picture(image))
+Plans = tuple[list[str], list[Primitive]]
 
 
-def plan_picture(instruction: str, picture: Rgb) -> tuple[list[str], list[Primitive]]:
-    backend = open_backend(BlueprintSettings())
-    blueprint = BlueprintPlanner(BlueprintSettings(), backend).plan(instruction, picture)
-    return blueprint, PrimitivePlanner(PlannerSettings(), backend).plan(blueprint, picture)
+def plan_only(instruction: str, image: Path | None, models: str, params: Path | None) -> Plans:
+    picture = _demo_scene() if image is None else read_picture(image)
+    nodes = {spec.name: spec for spec in describe_graph("sim", models, params, {})}
+    return plan_picture(
+        instruction,
+        picture,
+        read_settings(nodes["blueprint_planner"], AnyBlueprintSettings),
+        read_settings(nodes["primitive_planner"], PlannerSettings),
+    )
+
+
+def plan_picture(
+    instruction: str,
+    picture: Rgb,
+    first: AnyBlueprintSettings | None = None,
+    second: PlannerSettings | None = None,
+) -> Plans:
+    """With these settings of the two planners, which share the small model if they can."""
+    first, second = first or AnyBlueprintSettings(), second or PlannerSettings()
+    same = all(getattr(first, key) == getattr(second, key) for key in VlmSettings.model_fields)
+    if same and first.backend == "small" and not first.free_steps:
+        backend = open_backend(first)
+        blueprint = BlueprintPlanner(first, backend).plan(instruction, picture)
+        return blueprint, PrimitivePlanner(second, backend).plan(blueprint, picture)
+    blueprint = open_blueprint_planner(first).plan(instruction, picture)
+    return blueprint, PrimitivePlanner(second).plan(blueprint, picture)
 
 
 def _demo_scene() -> Rgb:

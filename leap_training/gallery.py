@@ -30,8 +30,12 @@ _LYING = (("sponge", "plate"), ("cup", "plate"), ("cup", "cabinet"), ("cube", "t
 
 
 def gallery_world(index: int, seed: int, *, crowded: bool = False) -> World:
-    """Any mixture of the things of the demonstrated tasks."""
     rng = np.random.default_rng([seed, index])
+    return start_world(gallery_task(rng).model_copy(update={"crowded": crowded}), rng)
+
+
+def gallery_task(rng: np.random.Generator) -> Task:
+    """Any mixture of the things of the demonstrated tasks."""
     large = rng.integers(1, 3)
     fixtures = [
         *rng.choice(["caddy", "plate", "bowl"], large, replace=False),
@@ -40,17 +44,15 @@ def gallery_world(index: int, seed: int, *, crowded: bool = False) -> World:
     things = {rng.choice(["book", "jug"]), rng.choice(["cube", "cube", "cup", "sponge"])}
     thing, place = _LYING[rng.integers(len(_LYING))]
     lies = thing not in things and place in (*fixtures, "cabinet", "top drawer")
-    task = Task(
+    return Task(
         suite="gallery",
         instruction="",
         fixtures=tuple(fixtures),
         things=tuple(sorted(things)),
         lying={thing: place} if lies else {},
         open="top drawer" if lies and place == "top drawer" else "any",
-        crowded=crowded,
         goals=(),
     )
-    return start_world(task, rng)
 
 
 def _masks(world: World, camera: Camera) -> dict[str, Mask]:

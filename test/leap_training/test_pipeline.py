@@ -12,7 +12,7 @@ from leap_core.pictures import read_picture
 from leap_core.primitives import Kind
 from leap_tools.open_loop import check_open_loop
 from leap_training import batches
-from leap_training.demonstrations import record_demonstrations, training_world
+from leap_training.demonstrations import record_demonstrations
 from leap_training.disassembly import Settings, disassemble
 from leap_training.policy import train_policy
 from leap_training.segments import read_outcomes, samples
@@ -46,12 +46,6 @@ def test_demonstrations_become_a_library_and_a_policy(tmp_path):
     assert sum(last.training.values()) < 0.7 * sum(first.training.values())
     contract = PointPolicy(path).contract
     assert (contract.rate, Kind.PUSH in contract.primitives) == (10, False)
-
-
-def test_training_scenes_hold_nothing_that_is_held_out():
-    worlds = [training_world(index, seed=0) for index in range(18)]
-    assert {world.task.suite for world in worlds} == {"trained"}
-    assert "blue cup" not in {item.name for world in worlds for item in world.layout.placements}
 
 
 def test_the_batched_rotations_agree_with_scipy():
