@@ -35,7 +35,9 @@ def cached_tints(
     folder: Path, outcomes: Sequence[Outcome], contract: Contract, cache: Path
 ) -> Labels:
     """A colour table for each camera, from a few episodes of every instruction."""
-    alike = groupby(sorted(outcomes, key=lambda o: o.instruction), lambda o: o.instruction)
+    alike = groupby(
+        sorted(outcomes, key=lambda o: (o.instruction, o.episode)), lambda o: o.instruction
+    )
     ranked = [(rank, outcome) for _, group in alike for rank, outcome in enumerate(group)]
     chosen = [outcome for _, outcome in sorted(ranked, key=lambda pair: pair[0])][:_TINT_EPISODES]
 

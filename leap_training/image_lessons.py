@@ -9,12 +9,15 @@ from torch.nn.functional import normalize
 
 from leap_core.primitives import Kind
 from leap_training.batches import Targets
+from leap_training.parallax import Parallax
 from leap_training.point_lessons import waypoint_loss
 from vla_executor.image_network import (
     HORIZON,
     ImageInputs,
     ImageOutputs,
     is_any,
+    is_carrying,
+    subject,
     turned,
 )
 
@@ -23,6 +26,8 @@ _MOST_COMMITTED = 4
 _RECOVERY = 0.55  # share of an error that is left after each waypoint
 _STRAY = (0.016, 0.016, 0.012, 0.04, 0.04, 0.04)  # m and rad
 _STRAY_YAW = 0.2  # rad
+_ELSEWHERE = (0.03, 0.03, 0.0)  # m, of the whole scene
+_MISSED = (0.014, 0.014, 0.0)  # m, of the hand alone
 _CREEP = 0.003  # m a waypoint
 
 
@@ -51,6 +56,12 @@ class ImageBatches:
         kinds = self._data["kind"]
         self._key = torch.arange(len(kinds), device=device) + self._data["to_key"]
         self._weights = 1 / torch.bincount(kinds)[kinds]
+        key, tool = self._data["action"][self._key, :3], self._data["state"]
+        scene, wrist = subject(self._data["shapes"], kinds).unbind(dim=1)
+        nearing = self._data["to_key"] > 0
+        self._scene = Parallax(scene, key, nearing)
+        from_tool = turned(key - tool[:, :3], -tool[:, 3:6])
+        self._wrist = Parallax(wrist, from_tool, nearing & is_any(kinds, Kind.GRASP))
 
     def stream(self, size: int) -> Iterator[tuple[ImageInputs, ImageTargets]]:
         while True:
@@ -96,9 +107,9 @@ class ImageBatches:
         scale = 1.6 * torch.rand(size, 1, device=device) ** 1.5
         scale *= torch.where(changing | gripping, 0.15, 1.0)[:, None]
         stray = scale * normal(*_STRAY)
-        stray[:, 3:] += (
-            turned(anchor[:, 3:6], (scale * normal(_STRAY_YAW / 2))[:, 0]) - anchor[:, 3:6]
-        )
+        # Near half a turn, yaw swings the rotation vector itself by half as much.
+        swing = scale * normal(0.0, 0.0, _STRAY_YAW / 2)
+        stray[:, 3:] += turned(anchor[:, 3:6], swing) - anchor[:, 3:6]
         near = onward * ((key - anchor[:, :6])[:, :3].norm(dim=1, keepdim=True) < 0.05)
         stray[:, :3] -= near * (near * stray[:, :3]).sum(dim=1, keepdim=True)
         anchor[:, :6] += stray
@@ -108,6 +119,18 @@ class ImageBatches:
         told[:, :3] += onward * normal(0.012)
 
         shapes = data["shapes"][index]
+        scene, wrist = subject(shapes, kind).unbind(dim=1)
+        if self._wrist.fitted:
+            missed, back = normal(*_MISSED) * (index < key_frame)[:, None], -state[:, 3:6]
+            from_tool = turned(key[:, :3] - state[:, :3], back)
+            wrist = self._wrist.moved(wrist, from_tool, turned(-missed, back))
+            state[:, :3] += missed
+        if self._scene.fitted:
+            elsewhere = normal(*_ELSEWHERE)
+            scene = self._scene.moved(scene, key[:, :3], elsewhere)
+            for pose in (state, anchor, key, told):
+                pose[:, :3] += elsewhere
+        shapes[rows, :, is_carrying(kind).long()] = torch.stack([scene, wrist], dim=1)
         shapes[..., 1:] += 0.003 * torch.randn_like(shapes[..., 1:])
         contact[:, :4] += normal(0.7, 0.7, 0.7, 1.0)
         inputs = ImageInputs(kind, shapes, state, contact, anchor, told)

@@ -11,11 +11,11 @@ import torch
 from torch import Tensor, nn
 
 from leap_core.primitives import Kind
-from vla_executor.tints import FEATURES
+from vla_executor.tints import FEATURES, MIDDLE
 
 HORIZON = 10
-_CARRYING = (Kind.LIFT, Kind.MOVE, Kind.PLACE, Kind.INSERT, Kind.TILT)
 _UNITS = (0.1, 0.1, 0.1, 0.4, 0.4, 0.4)  # m and rad
+_DOUBT = 0.015  # m
 
 
 class ImageInputs(NamedTuple):
@@ -38,11 +38,23 @@ def is_any(kind: Tensor, *kinds: Kind) -> Tensor:
     return torch.isin(kind, kind.new_tensor([list(Kind).index(item) for item in kinds]))
 
 
-def turned(vectors: Tensor, angles: Tensor) -> Tensor:
-    """About the vertical."""
-    x, y, z = vectors.unbind(dim=-1)
-    cos, sin = angles.cos(), angles.sin()
-    return torch.stack([cos * x - sin * y, sin * x + cos * y, z], dim=-1)
+def is_carrying(kind: Tensor) -> Tensor:
+    """These primitives head for their target, and the others for their object."""
+    return is_any(kind, Kind.LIFT, Kind.MOVE, Kind.PLACE, Kind.INSERT, Kind.TILT)
+
+
+def subject(shapes: Tensor, kind: Tensor) -> Tensor:
+    """B×2×FEATURES: what the primitive heads for, in each camera."""
+    return torch.where(is_carrying(kind)[:, None, None], shapes[:, :, 1], shapes[:, :, 0])
+
+
+def turned(vectors: Tensor, turns: Tensor) -> Tensor:
+    """By rotation vectors (Rodrigues)."""
+    half_turns = turns.norm(dim=1, keepdim=True) / torch.pi
+    across: Tensor = torch.linalg.cross(turns, vectors)
+    inward: Tensor = torch.linalg.cross(turns, across)
+    first, second = torch.sinc(half_turns), torch.sinc(half_turns / 2).square() / 2
+    return vectors + first * across + second * inward
 
 
 def _two_scales(values: Tensor) -> Tensor:
@@ -74,14 +86,19 @@ class ImageNetwork(nn.Module):
     middle: Tensor
     scale: Tensor
     origin: Tensor
+    blur: Tensor
 
     def __init__(self) -> None:
         super().__init__()
         self.register_buffer("middle", torch.zeros(2, 1, FEATURES))
         self.register_buffer("scale", torch.ones(2, 1, FEATURES))
         self.register_buffer("origin", torch.zeros(6))
-        self.locate = _Stage(FEATURES, 96, 2, 3)
-        self.refine = _Stage(3 * FEATURES + 12, 128, 3, 7)
+        blur = torch.full((FEATURES,), 0.4)
+        blur[0], blur[MIDDLE] = 0, 0
+        self.register_buffer("blur", blur, persistent=False)
+        self.flat = nn.Linear(2, 3)
+        self.locate = _Stage(FEATURES, 64, 2, 3)
+        self.refine = _Stage(2 * FEATURES + 12, 128, 3, 7)
         self.move = _Stage(FEATURES + 36, 160, 3, HORIZON * 7)
 
     def calibrate(self, shapes: Tensor, states: Tensor) -> None:
@@ -100,23 +117,24 @@ class ImageNetwork(nn.Module):
         # The planners choose between lift and move by the wording alone.
         kind = torch.where(is_any(inputs.kind, Kind.LIFT), list(Kind).index(Kind.MOVE), inputs.kind)
         shapes = (inputs.shapes - self.middle) * self.scale * inputs.shapes[..., :1]
-        carrying = is_any(kind, *_CARRYING)[:, None]
-        scene, wrist = torch.where(carrying[:, None], shapes[:, :, 1], shapes[:, :, 0]).unbind(1)
+        scene, wrist = subject(shapes, kind).unbind(dim=1)
         tool, opening = inputs.state[:, :6], inputs.state[:, 6:] / 0.04
         force, peak_force, peak_turn, grip = inputs.contact.split([3, 1, 1, 2], dim=1)
 
-        rough = self.origin[:3] + 0.1 * self.locate(kind, scene)
-        # The scene camera's guess is better on the episodes that it learnt from than it will be.
-        guess = rough.detach() + self.training * 0.012 * torch.randn_like(rough)
-        heading = 2 * torch.atan2(tool[:, 4], tool[:, 3])
-        towards = _two_scales(turned(guess - tool[:, :3], -heading) / 0.1)
-        stance = ((tool - self.origin) / units)[:, 2:]
-        held = shapes[:, 1, 0] * carrying
-        scene_shape = scene + self.training * 0.2 * torch.randn_like(scene)
-        change = self.refine(kind, wrist, held, scene_shape, towards, stance, grip[:, 1:], opening)
+        # There are few scenes, and the finer features would serve to know each one by heart.
+        blurred = scene + self.training * self.blur * torch.randn_like(scene) * scene[:, :1]
+        rough = self.origin[:3] + 0.1 * (self.flat(blurred[:, MIDDLE]) + self.locate(kind, blurred))
+        # This guess is better on the episodes that it learnt from than it will be.
+        guess = rough.detach() + self.training * _DOUBT * torch.randn_like(rough)
+        towards = _two_scales(turned(guess - tool[:, :3], -tool[:, 3:]) / 0.1)
+        stance = torch.cat([tool[:, 2:] - self.origin[2:], guess[:, 2:] - self.origin[2]], dim=1)
+        held = shapes[:, 1, 0] * is_carrying(kind)[:, None]
+        change = self.refine(
+            kind, wrist, held, scene[:, :1], towards, stance / units[[2, 3, 4, 5, 2]]
+        )
         # Where the arm hides the thing from the scene camera, the wrist's view must do alone.
         trust = torch.sigmoid(2 + 2 * change[:, 6:])
-        position = tool[:, :3].lerp(guess, trust) + 0.02 * turned(change[:, :3], heading)
+        position = tool[:, :3].lerp(guess, trust) + 0.02 * turned(change[:, :3], tool[:, 3:])
         key = torch.cat([position, tool[:, 3:] + 0.2 * change[:, 3:6]], dim=1)
 
         goal = inputs.key if self.training and inputs.key is not None else key
@@ -124,7 +142,7 @@ class ImageNetwork(nn.Module):
         way = (goal - anchor) / units
         # Elsewhere these would be a clock for the network to lean on.
         pressing, tilting = is_any(kind, Kind.PUSH, Kind.PRESS), is_any(kind, Kind.TILT)
-        felt = torch.cat([scene_shape, torch.tanh(force / 10), torch.tanh(peak_force / 10)], dim=1)
+        felt = torch.cat([blurred, torch.tanh(force / 10), torch.tanh(peak_force / 10)], dim=1)
         output = self.move(
             kind,
             _two_scales(torch.cat([way, way[:, :2].norm(dim=1, keepdim=True)], dim=1)),

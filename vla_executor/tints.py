@@ -12,6 +12,7 @@ from leap_core.arrays import Mask, Rgb
 LEVELS = 32  # of each channel
 _ANGLES = np.arange(12) * np.pi / 6
 FEATURES = 8 + len(_ANGLES)
+MIDDLE, REACH = slice(1, 3), slice(8, None)
 _FEWEST_PIXELS = 4
 _SPECK = 0.2  # of the largest piece of a mask
 Labels = NDArray[np.uint8]  # 0 for untinted, 1 for the object and 2 for the target
