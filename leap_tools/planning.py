@@ -16,7 +16,7 @@ Plans = tuple[list[str], list[Primitive]]
 
 
 def plan_only(instruction: str, image: Path | None, models: str, params: Path | None) -> Plans:
-    picture = _demo_scene() if image is None else read_picture(image)
+    picture = demo_scene() if image is None else read_picture(image)
     nodes = {spec.name: spec for spec in describe_graph("sim", models, params, {})}
     return plan_picture(
         instruction,
@@ -43,7 +43,7 @@ def plan_picture(
     return blueprint, PrimitivePlanner(second).plan(blueprint, picture)
 
 
-def _demo_scene() -> Rgb:
+def demo_scene() -> Rgb:
     from robot_cell.sim.tasks import find_task
     from robot_cell.sim.world import World
 

@@ -2,11 +2,9 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Literal
-
-import numpy as np
 
 import leap_core.vlm
 from leap_core.chat import open_chat
@@ -20,7 +18,6 @@ from leap_training.segments.folder import SEQUENCES, digest
 from primitive_assembler.library import SHIPPED_LIBRARY
 
 Model = Callable[[Demonstration], list[Primitive]]
-_GREY = np.full((480, 640, 3), 128, np.uint8)  # in place of a missing video
 
 
 class _Answer(Strict):
@@ -37,7 +34,7 @@ class Sequencer:
         self._settings = settings
         self.name = settings.vlm or "the planners"
 
-    def __call__(self, demonstration: Demonstration, cache: Path) -> tuple[Primitive, ...]:
+    def __call__(self, demonstration: Demonstration, saved: Path) -> tuple[Primitive, ...]:
         if not demonstration.instruction:
             raise EpisodeError(
                 "It has no instruction; give one with --instruction or a correction."
@@ -45,14 +42,14 @@ class Sequencer:
         key = digest(self._identity, demonstration.fingerprint, demonstration.instruction)
         answer = None
         with suppress(InputError):
-            answer = read_yaml(cache, _Answer)
+            answer = read_yaml(saved, _Answer)
         if answer is None or answer.key != key:
             model = self._model
             try:
                 answer = _Answer(key=key, primitives=tuple(model(demonstration)))
             except TaskError as error:
                 answer = _Answer(key=key, refusal=error.text)
-            write_text(cache, answer.model_dump_json())
+            write_text(saved, answer.model_dump_json())
         if answer.refusal:
             raise EpisodeError(
                 f"No sequence from {self.name} (write one in {SEQUENCES}): {answer.refusal}"
@@ -77,14 +74,20 @@ class Sequencer:
 def _planners() -> Model:
     from leap_core.vlm.backend import open_backend
     from leap_planner.blueprint import BlueprintPlanner, BlueprintSettings
+    from leap_tools.planning import demo_scene
     from primitive_assembler.planner import PlannerSettings, PrimitivePlanner
 
     backend = open_backend(BlueprintSettings())
     blueprints = BlueprintPlanner(BlueprintSettings(), backend)
+    unseeing = BlueprintPlanner(BlueprintSettings(read_picture=False), backend)
     primitives = PrimitivePlanner(PlannerSettings(), backend)
 
+    # The model needs some table to look at: before a blank picture, it refuses to plan.
+    stand_in = cache(demo_scene)
+
     def plan(shown: Demonstration) -> list[Primitive]:
-        (first,) = shown.pictures([0]) if shown.scene else (_GREY,)
-        return primitives.plan(blueprints.plan(shown.instruction, first), first)
+        (first,) = shown.pictures([0]) if shown.scene else (stand_in(),)
+        steps = (blueprints if shown.scene else unseeing).plan(shown.instruction, first)
+        return primitives.plan(steps, first)
 
     return plan
