@@ -18,6 +18,13 @@ def depth_inside(points: Points, position: Floats) -> float:
     return cv2.pointPolygonTest(outline, (1e3 * position[0], 1e3 * position[1]), True) / 1e3
 
 
+def edge_along(points: Points, direction: Floats) -> Floats:
+    """The level unit vector along an edge of the footprint that is nearest to `direction`."""
+    angles = np.radians(cv2.minAreaRect(points[:, :2].astype(np.float32))[2] + 90 * np.arange(4))
+    edges = np.column_stack([np.cos(angles), np.sin(angles), np.zeros(4)])
+    return np.asarray(edges[np.argmax(edges @ direction)])
+
+
 def disc(middle: Floats, radius: float = 0.05, count: int = 256) -> Points:
     """A virtual region: points spread evenly over a level disc."""
     index = np.arange(count)

@@ -12,13 +12,15 @@ from mask_tracker import matching, shapes
 from mask_tracker.grounder import Grounder
 from mask_tracker.names import not_found
 from mask_tracker.segmenter import Box
-from mask_tracker.thing import Sighting, Thing
+from mask_tracker.thing import SURE, Sighting, Thing
 
 _SAME_COLOUR = 0.04  # in chromaticity
 _TOUCHING = 0.015  # m between an old point and a new one
 _OVERLAP = 0.4  # share of the old points in view that the new shape must touch
 _MOVED = 0.04  # m
 _MOSTLY_HIDDEN = 0.45  # share of its points that shows
+_GLIMPSED = 0.04
+_SHOWING = 60  # percentile of its visible points: the rest may be glimpses through a gap
 _AROUND = 0.1  # m
 _SMALL = 0.09  # m from its middle
 _RAISED = 0.008  # m, well clear of the noise of the table's depth
@@ -69,10 +71,18 @@ def _size(points: Points) -> float:
     return float(np.percentile(np.linalg.norm(points - points.mean(axis=0), axis=1), 95))
 
 
-def has_slid_away(thing: Thing, scene: Frame) -> bool:
-    """Whether it has moved to where little of its known surface shows, as a shut drawer has."""
-    moved = np.linalg.norm(regions.centre(thing.points) - regions.centre(thing.sighting.points))
-    return bool(moved > _MOVED and thing.seen(scene).mean() < _MOSTLY_HIDDEN)
+def left_showing(thing: Thing, scene: Frame) -> Sighting | None:
+    """Of a thing that has mostly slid out of sight, as a shut drawer has, the part that has not.
+
+    It is cut from the known surface, which also has what the arm hides just now.
+    """
+    shift = regions.centre(thing.surface) - regions.centre(thing.sighting.points)
+    seen, moved = thing.seen(scene), thing.confidence >= SURE and np.hypot(*shift[:2]) > _MOVED
+    if is_small(thing) or not moved or not _GLIMPSED < seen.mean() < _MOSTLY_HIDDEN:
+        return None
+    way = regions.edge_along(thing.points, shift)
+    deepest = np.percentile(thing.points[seen] @ way, _SHOWING) + _TOUCHING / 2
+    return Sighting(thing.name, thing.surface[thing.surface @ way < deepest], thing.sighting.pixels)
 
 
 def new_shape(

@@ -107,12 +107,14 @@ class TaskMasks:
         thing, changed = self._tracker.things[name], self._reshaper.changed
         if thing.confidence < SURE and self._search(thing, scene):
             return
-        slid = thing.confidence >= LOST_BELOW and finding_again.has_slid_away(thing, scene)
-        if name in changed or slid:
-            opened = changed.get(name, False) and not slid
-            if shape := self._new_shape(thing, scene, opened):
-                self._tracker.add([shape], scene.stamp)
-                return
+        # A pull or push that failed has changed its thing too; the plan says which way.
+        opened = changed.get(name)
+        shape = finding_again.left_showing(thing, scene) if not opened else None
+        if shape is None and opened is not None:
+            shape = self._new_shape(thing, scene, opened)
+        if shape:
+            self._tracker.add([shape], scene.stamp)
+            return
         if thing.confidence >= LOST_BELOW:
             return
         # The arm itself may hide what it has dropped, so it may start back towards that once.

@@ -104,8 +104,11 @@ class Course:
         grasps = first.primitives[0].kind is Kind.GRASP
         # A knob or a handle is held too, and must not be carried off.
         portable = any(p.object == held and p.kind in (Kind.LIFT, Kind.MOVE) for p in self.plan)
+        if held == first.thing and not grasps:
+            # Starting over with the fingers shut on a handle would only wrench at it.
+            raise TaskError(FailureCode.IRREVERSIBLE, f"The hand is stuck at the {held}.")
         if held == first.thing:
-            self.done += grasps and len(first.primitives) > 1
+            self.done += len(first.primitives) > 1
         elif portable:
             spot = f"next to the {held}"
             down = tuple(Primitive(kind, held, spot) for kind in (Kind.MOVE, Kind.PLACE))

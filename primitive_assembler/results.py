@@ -6,7 +6,6 @@ A rule says that a motion is over. These say whether it worked: each gives a sen
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from leap_core import regions
@@ -110,9 +109,7 @@ def _slid(seen: Evidence) -> str:
 
 def _runner(points: Points, shift: Floats) -> tuple[Floats, Mask]:
     """The direction of a drawer's own edge along which it moved, and its points but the handle."""
-    angle = np.radians(cv2.minAreaRect(points[:, :2].astype(np.float32))[2])
-    ways = [np.array([np.cos(a), np.sin(a), 0]) for a in angle + np.arange(4) * np.pi / 2]
-    way = max(ways, key=lambda way: way @ shift)
+    way = regions.edge_along(points, shift)
     across = (points - regions.centre(points)) @ np.cross((0, 0, 1), way)
     return way, np.abs(across) >= np.ptp(across) / 4
 

@@ -85,6 +85,18 @@ def test_an_opened_drawer_gets_its_new_shape_and_the_next_primitive_waits_for_it
     assert np.ptp(tracks["top drawer"].points[:, 1]) > front + 0.07
 
 
+def test_a_drawer_that_somebody_has_shut_is_its_front_in_the_next_attempt():
+    stage = Stage("T3", put("cube", "top drawer"))
+    step = truth.opening_of(stage.world, "top drawer") / 6
+    for _ in range(6):
+        stage.move("top drawer", -step)
+        stage.look()
+    stage.masks.resume([Primitive(Kind.PULL, "top drawer")], stage.scene(), REST)
+    (front,) = stage.find(["top drawer"], stage.scene())
+    middles = (regions.centre(each.points) for each in (stage.look()["top drawer"], front))
+    assert np.linalg.norm(np.subtract(*middles)) < 0.012
+
+
 def test_a_plate_is_grounded_again_once_what_covered_it_is_put_aside():
     stage = Stage("B2", put("sponge", "cabinet") + put("cube", "plate"))
     stage.asked.clear()

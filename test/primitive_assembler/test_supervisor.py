@@ -180,6 +180,11 @@ def test_a_knob_or_an_unknown_thing_in_the_gripper_is_not_carried_off(supervisor
     supervisor.take_failure(task.id, DROPPED)
     supervisor.take_view("", holding=True)
     assert "something other than the cup" in task.failure.text
+    supervisor.take_arm("", None, moving=False)
+    task = under_way(supervisor, OPEN)
+    set_back(supervisor, DROPPED, "drawer")
+    answer(supervisor, OPEN)
+    assert "stuck at the drawer" in task.failure.text
 
 
 def test_it_replans_after_a_second_setback_and_gives_up_after_the_last(supervisor):
