@@ -144,7 +144,8 @@ class Batches:
         stray_turn[:, 2] *= torch.where(seizing & ~holding, 2.0, 1.0)
         # Catching up would mean hurrying into the end stop.
         stray -= pressing[:, None] * onward * (stray * onward).sum(dim=1, keepdim=True)
-        load = guided[:, None] * normal(4.0, 4.0, 4.0)
+        # In place of the recorded load, which the demonstrator did not yield to.
+        load = guided[:, None] * normal(5.0, 5.0, 5.0)
         drift = stray + (count[:, None] > 0) * 0.4 * scale * normal(*_STRAY)
         anchor[:, :3, 3] += stray
         anchor[:, :3, :3] = _matrix(stray_turn) @ anchor[:, :3, :3]
@@ -189,7 +190,7 @@ class Batches:
             anchor=anchor,
             reference=reference,
             tool=now["tool"] + drift + lifted + normal(0.002, 0.002, 0.002),
-            force=now["force"] + normal(0.7, 0.7, 0.7) + load,
+            force=now["force"] * ~guided[:, None] + normal(0.7, 0.7, 0.7) + load,
             progress=now["progress"] + normal(1.0, 0.002, 0.02, 0.02),
             object_shift=now["object_shift"] + normal(0.003, 0.003, 0.003),
             gripper=gripper,

@@ -26,6 +26,7 @@ class Recipe(Strict):
     learning_rate: float
     held_out: float  # share of the episodes
     seed: int
+    start: str = ""  # a digest of the weights that it starts from, if any
 
 
 class Report(Strict):

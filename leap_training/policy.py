@@ -23,7 +23,7 @@ from leap_training.selection import learnt_kinds, split_episodes, usable_episode
 from vla_executor.image_network import ImageNetwork
 from vla_executor.image_policy import ImageHeader, image_contract
 from vla_executor.network import Network
-from vla_executor.point_policy import PolicyHeader
+from vla_executor.point_policy import PointPolicy, PolicyHeader
 
 RATE = 10.0  # Hz
 # The default steps and batch size.
@@ -55,6 +55,7 @@ def train_policy(
     run: Path | None = None,
     learning_rate: float = 2e-3,
     held_out: float = 0.05,
+    start_from: Path | None = None,
 ) -> list[Report]:
     """Write the policy. The checkpoint, the curves and any cache go to `run`."""
     run = run or out.with_suffix(".run")
@@ -63,6 +64,8 @@ def train_policy(
     images = images or all(
         item.discarded or item.masks != "depth" for item in read_outcomes(source)
     )
+    if images and start_from:
+        raise InputError("only a point policy can be trained further, and this is an image policy")
     usable = usable_episodes(source, *(("video",) if images else ()), "depth")
     taught, spared = split_episodes(usable, held_out, seed)
     for folder in (out.parent, run):  # so that neither fails once the work is done
@@ -72,7 +75,7 @@ def train_policy(
     if images:
         course = _image_course(source, taught, spared, rate, run / "cache")
     else:
-        course = _point_course(source, taught, spared, rate)
+        course = _point_course(source, taught, spared, rate, start_from)
     usual_steps, usual_size = _IMAGES if images else _POINTS
     recipe = Recipe(
         policy="images" if images else "points",
@@ -82,6 +85,7 @@ def train_policy(
         learning_rate=learning_rate,
         held_out=held_out,
         seed=seed,
+        start=hashlib.sha256(start_from.read_bytes()).hexdigest() if start_from else "",
     )
     lessons = Lessons(
         course.batches(course.episodes[: len(taught)], accelerator.device),
@@ -96,7 +100,7 @@ def train_policy(
 
 
 def _point_course(
-    source: Path, taught: list[Outcome], spared: list[Outcome], rate: float
+    source: Path, taught: list[Outcome], spared: list[Outcome], rate: float, start_from: Path | None
 ) -> _Course:
     contract = Contract(
         space="cartesian",
@@ -106,8 +110,12 @@ def _point_course(
         cell_id=taught[0].cell_id,
         primitives=learnt_kinds(taught),
     )
-    network = Network()
-    header = PolicyHeader(contract=contract, instructions=_instructions(taught + spared))
+    network, instructions = Network(), _instructions(taught + spared)
+    if start_from:
+        earlier = PointPolicy(start_from)
+        network = earlier.network.train()
+        instructions = tuple(sorted({*instructions, *earlier.header.instructions}))
+    header = PolicyHeader(contract=contract, instructions=instructions)
 
     def save(path: Path) -> None:
         save_weights(path, {k: v.half() for k, v in network.state_dict().items()}, header)

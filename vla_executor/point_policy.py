@@ -29,9 +29,9 @@ class PointPolicy:
     def __init__(self, path: Path = SHIPPED_POLICY) -> None:
         tensors, self.header = load_weights(path, PolicyHeader)
         self.contract = self.header.contract
-        self._network = Network().eval()
+        self.network = Network().eval()
         try:
-            self._network.load_state_dict(tensors)
+            self.network.load_state_dict(tensors)
         except RuntimeError as error:
             raise InputError(f"{path} holds another network: {error}") from error
 
@@ -42,7 +42,7 @@ class PointPolicy:
     def infer(self, request: Mapping[str, Any], timeout: float = 0.0) -> Floats:
         """The absolute actions that follow the committed ones. The keys are those of `Inputs`."""
         batch = Inputs(*(torch.from_numpy(request[name])[None] for name in Inputs._fields))
-        offsets, turns, logits = (output[0].double().numpy() for output in self._network(batch))
+        offsets, turns, logits = (output[0].double().numpy() for output in self.network(batch))
         anchor = request["anchor"]
         rotations = Rotation.from_rotvec(turns) * Rotation.from_matrix(anchor[:3, :3])
         return np.column_stack([anchor[:3, 3] + offsets, rotations.as_rotvec(), logits > 0])

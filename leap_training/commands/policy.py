@@ -26,6 +26,7 @@ def policy(
     run: Annotated[
         Path | None, Option(help="For the checkpoint and the curves; by default OUT as .run.")
     ] = None,
+    start_from: Annotated[Path | None, Option(help="A point policy to train further.")] = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
@@ -42,6 +43,7 @@ def policy(
         run=run,
         learning_rate=learning_rate,
         held_out=held_out,
+        start_from=start_from,
     )[-1]
     if os.environ.get("RANK", "0") == "0":
         finish(last.model_dump(mode="json"), as_json, f"Wrote {out}: {last}")

@@ -92,6 +92,9 @@ def test_a_killed_run_ends_as_an_unbroken_one_and_another_recipe_is_refused(tmp_
         assert train_policy(segments, broken, 6, 2) == reports
         torch.testing.assert_close(load_file(broken), load_file(whole), rtol=0, atol=0)
     assert drawn[:6] == [2, 4, 6] * 2, "no step ran twice"
+    further = tmp_path / "further.safetensors"
+    train_policy(segments, further, 2, 2, seed=1, learning_rate=1e-6, start_from=whole)
+    torch.testing.assert_close(load_file(further), load_file(whole), rtol=1e-2, atol=1e-3)
     contract = load_model(whole).contract
     assert (contract.rate, contract.takes_points) == (10, True)
     with pytest.raises(InputError, match="steps 6, not 7"):
