@@ -17,6 +17,7 @@ from primitive_assembler.window import Switch
 _PATIENCE = 1.0  # s of trajectory time for which a mask may be in doubt
 _DROPPED = 0.25  # s without a grip: an empty hand should not go on down to the target
 _IN_HAND = 0.07  # m from the tool
+_EMPTY_HANDED = (Kind.GRASP, Kind.PUSH, Kind.PULL, Kind.PRESS, Kind.ROTATE)
 _CARRYING = (Kind.LIFT, Kind.MOVE)
 
 
@@ -104,7 +105,7 @@ class SwitchMonitor:
 def _check_hand(primitive: Primitive, arm: ArmState, thing: Track) -> None:
     """An earlier task may have left something in the gripper, which nothing here will let go of."""
     elsewhere = np.linalg.norm(regions.centre(thing.points) - arm.tool[:3, 3]) > _IN_HAND
-    if arm.holding and elsewhere and primitive.kind in (Kind.GRASP, Kind.PUSH):
+    if arm.holding and elsewhere and not thing.held and primitive.kind in _EMPTY_HANDED:
         text = f"The gripper holds something other than the {thing.name}; put that down first."
         raise TaskError(FailureCode.NOT_READY, text)
 

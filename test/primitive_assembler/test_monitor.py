@@ -63,3 +63,10 @@ def test_a_full_gripper_does_not_reach_for_something_else():
     arm, tracks = arm_at((0.3, 0, 0.2), holding=True), tracks_at(cube=(0.5, 0, 0), plate=PLATE)
     with pytest.raises(TaskError, match="put that down first"):
         monitor_of(Kind.GRASP).update(arm, tracks)
+
+
+@pytest.mark.parametrize("kind", [Kind.PULL, Kind.PRESS, Kind.ROTATE])
+def test_nothing_that_would_open_a_full_gripper_or_press_with_it_begins(kind):
+    monitor = SwitchMonitor([Primitive(kind, "lid")], Rules(rules_path("")), timeout=15)
+    with pytest.raises(TaskError, match="put that down first"):
+        monitor.update(arm_at((0.3, 0, 0.3), holding=True), tracks_at(lid=PLATE))

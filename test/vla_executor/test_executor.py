@@ -8,7 +8,6 @@ from safetensors.numpy import save_file
 from leap_core.failures import InputError, TaskError
 from leap_core.geometry import make_pose, tool_down
 from leap_core.primitives import Kind, Primitive
-from robot_cell.sim.tasks import suite_tasks
 from vla_executor.actions import Actions
 from vla_executor.executor import Executor, Moment
 from vla_executor.point_policy import SHIPPED_POLICY, PointPolicy
@@ -39,9 +38,13 @@ class StandsStillAndOpens:
         (Kind.PLACE, 0.4, 1.0, False),
         (Kind.PLACE, 0.5, 0.2, False),
         (Kind.MOVE, 0.5, 1.0, False),
+        (Kind.INSERT, 0.5, 1.0, True),
+        (Kind.INSERT, 0.4, 1.0, False),
+        (Kind.TILT, 0.5, 1.0, False),
+        (Kind.TWIST, 0.5, 1.0, False),
     ],
 )
-def test_only_a_place_over_its_target_lets_go(policy, kind, x, confidence, released):
+def test_a_carried_thing_is_let_go_only_over_its_target(policy, kind, x, confidence, released):
     tracks = tracks_at(confidence, cube=(x, 0, 0.05), plate=(0.5, 0, 0))
     moment = Moment(0, Primitive(kind, "cube", "plate"), arm_at((x, 0, 0.05), holding=True), tracks)
     chunk = Executor(StandsStillAndOpens(policy.contract), "a").step(moment, 0.1)
@@ -88,16 +91,26 @@ def test_blocking_runs_half_a_second_and_only_then_asks_again(policy):
     assert [chunk and len(chunk.waypoints) for chunk in chunks] == [5, None, None, None, None, 5]
 
 
-def test_the_shipped_policy_learnt_the_trained_tasks_alone():
-    trained = {task.instruction for task in suite_tasks("trained").values()}
-    assert set(PointPolicy().header.instructions) == trained
+@pytest.mark.parametrize(("newtons", "restarts"), [(15, True), (0, False)])
+def test_a_path_that_a_contact_has_held_up_is_not_continued(policy, newtons, restarts):
+    executor, tracks = Executor(policy, "a"), tracks_at(cube=(0.75, -0.2, 0.03))
+    first = executor.step(Moment(0, GRASP, arm_at((0.4, -0.2, 0.25)), tracks), 0.1)
+    stuck = arm_at((0.4, -0.2, 0.25), 0.5, force=(-newtons, 0, 0))
+    second = executor.step(Moment(0, GRASP, stuck, tracks), 0.1)
+    assert first.waypoints[5, 0, 3] > 0.5
+    assert (second.waypoints[0, 0, 3] < 0.44) == restarts
+
+
+def test_the_shipped_policy_knows_all_eleven_primitives(policy):
+    assert set(policy.contract.primitives) == set(Kind)
 
 
 def test_the_contract_refuses_another_cell_and_an_untrained_primitive(policy):
     with pytest.raises(TaskError, match='this is "lab"'):
         policy.contract.check([], "lab")
+    narrow = policy.contract.model_copy(update={"primitives": (Kind.GRASP,)})
     with pytest.raises(TaskError, match="cannot twist"):
-        policy.contract.check([Primitive(Kind.TWIST, "knob")], policy.contract.cell_id)
+        narrow.check([Primitive(Kind.TWIST, "knob")], narrow.cell_id)
 
 
 def test_truncated_and_foreign_weights_are_refused(tmp_path):
