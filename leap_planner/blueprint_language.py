@@ -28,14 +28,20 @@ _MAX_READINGS = 64
 def blueprint_question(request: str) -> Question:
     """The prompt is short because the adapter has learnt the format."""
 
-    def is_sound(answer: str) -> bool:
+    draft = re.sub(r"[,.]? (?:and then|then|and) ", STEP_SEPARATOR, request)
+
+    def is_faithful(answer: str) -> bool:
         try:
             _faithful_reading(answer.split(STEP_SEPARATOR), request)
         except TaskError:
-            return any(answer.endswith(refusal.value) for refusal in Refusal)
+            return False
         return True
 
-    draft = re.sub(r"[,.]? (?:and then|then|and) ", STEP_SEPARATOR, request)
+    def is_sound(answer: str) -> bool:
+        # A request that is already worded as steps, as on a replan, is not to be refused lightly.
+        is_refusal = any(answer.endswith(refusal.value) for refusal in Refusal)
+        return not is_faithful(draft) if is_refusal else is_faithful(answer)
+
     return Question(CONTEXT, request, blueprint_pattern(request), _GUIDE, draft, is_sound)
 
 

@@ -25,6 +25,7 @@ _WORKABLE = {
     Act.TURN: "knob dial valve tap faucet handle key wheel crank cap stove burner hob oven",
 }
 _PLACING = Act.PUT | Act.INSERT
+_LOCATED = re.compile(" (?:on|in) the (?!left|right|middle)")
 _MAX_READINGS = 400
 
 
@@ -47,7 +48,7 @@ def primitive_choice(text: str, ranked: Sequence[Example], count: int = 3) -> Ch
 
     Raises a `TaskError` if the library shows no way to do the step.
     """
-    options = {}
+    options: dict[str, tuple[Step, list[Primitive]]] = {}
     shown: dict[Example, None] = {}
     for step in _meanings(text):
         nearest = [example for example in ranked if step.act in example.acts][:count]
@@ -111,4 +112,6 @@ def _meanings(text: str) -> list[Step]:
             with suppress(TaskError):
                 check_faithful(text, [step])
                 steps.append(step)
-    return [step for step in steps if not is_relation(step.object)]
+    steps = [step for step in steps if not is_relation(step.object)]
+    # In "put the pen on the tray in the bin", it is the pen that is on the tray.
+    return [step for step in steps if not _LOCATED.search(step.target)] or steps

@@ -1,6 +1,5 @@
 """The default back end: SmolVLM2 with its adapter, in this process."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
@@ -28,16 +27,17 @@ class Answerer:
 
     def __init__(self, settings: VlmSettings) -> None:
         adapter = Path(settings.adapter or SHIPPED_ADAPTER)
+        is_trained_whole = settings.adapter == settings.model
         # Without this file PEFT would turn to the hub, or to a pickle.
-        if not (adapter / "adapter_model.safetensors").is_file():
+        if not (is_trained_whole or (adapter / "adapter_model.safetensors").is_file()):
             raise InputError(f"{adapter} is not a folder with an adapter_model.safetensors")
         self.vlm = SmolVlm(settings.model, settings.image_size)
         try:
-            with warnings.catch_warnings():
-                # PEFT would go on, and leave the model as it was.
-                warnings.filterwarnings("error", "Found missing adapter keys")
-                PeftModel.from_pretrained(self.vlm.network, adapter).merge_and_unload()
-        except (OSError, ValueError, RuntimeError, SafetensorError, UserWarning) as error:
+            if not is_trained_whole:
+                PeftModel.from_pretrained(
+                    self.vlm.network, adapter, strict_adapter_check="error"
+                ).merge_and_unload()
+        except (OSError, ValueError, RuntimeError, SafetensorError) as error:
             reason = str(error)[:300]
             raise InputError(f"{adapter} is no adapter for {settings.model}: {reason}") from error
         self.counter = None

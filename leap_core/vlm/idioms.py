@@ -43,7 +43,8 @@ _REWRITES = (
     (f"{_COURTESY}|{_MANNER}", ""),
     (
         (
-            "(?:use|using|with) (?:the|your) (?:gripper|arm|hand|fingers?)(?: to)?|towards? (?:you|me)"
+            "(?:use|using|with) (?:the|your) (?:gripper|arm|hand|fingers?)(?: to)?"
+            "|towards? (?:you|me)"
             "|yourself|by (?:its|the) (?:handle|tab|rim|edge)|once(?= [,.]| and| then|$)"
         ),
         "",
@@ -105,7 +106,8 @@ _REWRITES = (
     ("(?<!it )(?:sitting|lying|standing) (on|in|next|near|behind)", r"\1"),
     (
         (
-            f"(?:grab|grasp|grip|take) (?:the handle o[fn] (the {_SAME_CLAUSE})|(the {_SAME_CLAUSE})"
+            f"(?:grab|grasp|grip|take) "
+            f"(?:the handle o[fn] (the {_SAME_CLAUSE})|(the {_SAME_CLAUSE})"
             "(?:'s)? handle) (?:, |and |then )+(pull|slide|open|push)(?: it)?"
         ),
         r"\3 \1\2",
@@ -113,8 +115,9 @@ _REWRITES = (
     (r"(drawer(?: back)?) in(?:to)? (?:the cabinet|place)", r"\1 in"),
     (
         (
-            f"(\\w+) (the \\w+(?: \\w+)?) ((?:on|in|onto|into|to) {_SAME_CLAUSE}) (?:[,.] |and |then )+"
-            r"(?:do )?the same (?:with|for) (the [^,.?]+?)(?= [,.]| and| then|$)"
+            f"(\\w+) (the \\w+(?: \\w+)?) ((?:on|in|onto|into|to) {_SAME_CLAUSE}) "
+            r"(?:[,.] |and |then )+(?:do )?the same (?:with|for) "
+            r"(the [^,.?]+?)(?= [,.]| and| then|$)"
         ),
         r"\1 \2 \3 , then \1 \4 \3",
     ),

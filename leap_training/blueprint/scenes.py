@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import count
+from typing import Final
 
 import cv2
 import mujoco
@@ -24,6 +25,7 @@ _SEEDS_APART = 100_000
 _ELBOW_UP = np.array([-0.3, -1.7, 1.7, -1.57, -1.57, -1.87])
 _SMALL_THINGS = ("sponge", "cube", "cup", "ball", "bottle", "marker")
 _OTHER_FIXTURES = ("caddy", "bowl", "slot", "knob", "button", "box")
+_OPENED: Final = ("top drawer", "bottom drawer", "none")
 _AJAR = 0.06  # m; a drawer that is open less than this takes nothing
 _VISIBLE = 120  # pixels
 
@@ -69,7 +71,7 @@ def scene_task(rng: np.random.Generator) -> Task:
     first, second = rng.permutation(_SMALL_THINGS)[:2].tolist()
     fixtures = ["caddy"] if rng.random() < 0.65 else rng.permutation(_OTHER_FIXTURES)[:2].tolist()
     fixtures += ["plate"] if rng.random() < 0.93 else []
-    opened = str(rng.choice(["top drawer", "bottom drawer", "none"]))
+    opened = _OPENED[rng.choice(3)]
     lying = {first: "plate"} if "plate" in fixtures and rng.random() < 0.45 else {}
     if rng.random() < 0.3:
         lying[second] = str(rng.choice(["cabinet", "cabinet" if opened == "none" else opened]))

@@ -43,6 +43,11 @@ def train(dataset: Path, out: Path, settings: TrainingSettings) -> dict[str, Any
         raise InputError(f"{settings.model} is a {kind}; we train {', '.join(FAMILIES)}")
     counts = [row for row in rows if row.points is not None and kind in COUNTERS]
     plans = [row for row in rows if row.points is None or kind not in COUNTERS]
+    if plans and counts and settings.method == "full":
+        raise InputError(
+            "full training changes the tower that the counter reads; train on the rows without "
+            "points first, then on those with points and that result as --model"
+        )
     parts = {"planner": (FAMILIES, plans), "counter": (COUNTERS, counts)}
     return {
         name: _fit(resolve_name(families[kind]), part, dataset.parent, out, name, settings)

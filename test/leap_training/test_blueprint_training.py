@@ -122,10 +122,9 @@ def test_training_resumes_and_writes_an_adapter(tiny, dataset, tmp_path):
 
 def test_full_training_changes_the_vision_tower_too(tiny, dataset, tmp_path):
     train(dataset, tmp_path, TrainingSettings(model=tiny, method="full", changes={"warmup": 0}))
-    before, after = (
-        SmolVlm(folder).features(next(random_pictures())) for folder in (tiny, str(tmp_path))
-    )
-    assert not torch.equal(before, after)
+    trained = Answerer(VlmSettings(model=str(tmp_path), adapter=str(tmp_path))).vlm
+    picture = next(random_pictures())
+    assert not torch.equal(SmolVlm(tiny).features(picture), trained.features(picture))
 
 
 def test_a_counter_learns_from_points(tiny, tmp_path):
