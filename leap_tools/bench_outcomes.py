@@ -36,7 +36,7 @@ from robot_cell.sim.world import World
 from vla_executor.policy import Policy, PolicySettings
 
 _FAILURES, _SUCCESSES = 100, 60
-_FIRST_SEED = 600_000
+_FIRST_SEED = 700_000
 _UNFORCED = ("T1", "T2", "T3", "T4", "T5", "T6", "T10", "T11", "P1", "P2", "P3", "P4", "P5", "P6")
 # Without the checks, a run that ended for another reason would have gone the same way.
 _BY_THE_CHECKS = (FailureCode.OUTCOME_FAILED, FailureCode.SCENE_CHANGED, FailureCode.IRREVERSIBLE)
