@@ -21,14 +21,12 @@ from leap_training.resampling import resampled_samples
 from leap_training.segments import Outcome
 from leap_training.segments.folder import Arrays, digest, load_arrays, save_arrays
 from vla_executor.actions import no_actions, pose_numbers
-from vla_executor.image_policy import CAMERAS, read_request
+from vla_executor.image_policy import CAMERAS, END_STOP, HOLDING, PEAK_FORCE, read_request
 from vla_executor.requests import make_request
 from vla_executor.tints import Labels, learn_tints
 
-END_STOP = 8.0  # N
 _VERSION = 1  # of the cache
 _TINT_EPISODES, _TINT_STRIDE = 30, 6
-_HOLDING, _PEAK_FORCE = 6, 3  # in the signal `contact`
 
 
 def cached_tints(
@@ -96,13 +94,13 @@ def image_episodes(
 
 def _key_frames(outcome: Outcome, arrays: Arrays) -> NDArray[np.int_]:
     """For each frame, the one in which its primitive grips, lets go or presses home."""
-    steps, holding = arrays["step"], arrays["contact"][:, _HOLDING] > 0
+    steps, holding = arrays["step"], arrays["contact"][:, HOLDING] > 0
     changes = np.flatnonzero(holding[1:] != holding[:-1])
     keys = np.zeros(len(steps), int)
     for step in np.unique(steps):
         frames = np.flatnonzero(steps == step)
         own, later = changes[steps[changes] == step], changes[changes > frames[-1]][:1]
-        felt = frames[arrays["contact"][frames, _PEAK_FORCE] > END_STOP]
+        felt = frames[arrays["contact"][frames, PEAK_FORCE] > END_STOP]
         target = outcome.primitives[step].target
         if len(own):
             keys[frames] = own[np.minimum(np.searchsorted(own, frames), len(own) - 1)]

@@ -20,6 +20,7 @@ from vla_executor.image_network import (
     subject,
     turned,
 )
+from vla_executor.image_policy import HOLDING, PEAK_FORCE
 
 _BATCHES_A_DRAW = 16
 _MOST_COMMITTED = 4
@@ -88,7 +89,7 @@ class ImageBatches:
 
         # Until a push is felt to end it creeps on, or the policy would guess the end by eye.
         unfinished = is_any(kind, Kind.PUSH, Kind.PRESS) & (index < key_frame)
-        unfinished &= data["contact"][key_frame, 3] > 0
+        unfinished &= data["contact"][key_frame, PEAK_FORCE] > 0
         before = torch.maximum(key_frame - 6, self._first[index])
         onward = normalize(key[:, :3] - data["action"][before, :3]) * unfinished[:, None]
         steps = torch.arange(_MOST_COMMITTED + HORIZON, device=device)
@@ -103,7 +104,7 @@ class ImageBatches:
 
         # A hand that is about to close or let go is never far off course.
         changing = (ahead[:, :2, 6] != anchor[:, 6:]).any(dim=1)
-        gripping = is_any(kind, Kind.GRASP) & (anchor[:, 6] > 0) & (contact[:, 6] == 0)
+        gripping = is_any(kind, Kind.GRASP) & (anchor[:, 6] > 0) & (contact[:, HOLDING] == 0)
         scale = 1.6 * torch.rand(size, 1, device=device) ** 1.5
         scale *= torch.where(changing | gripping, 0.15, 1.0)[:, None]
         stray = scale * normal(*_STRAY)

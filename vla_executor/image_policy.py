@@ -19,6 +19,8 @@ from vla_executor.image_network import ImageInputs, ImageNetwork
 from vla_executor.tints import LEVELS, describe_mask, read_masks
 
 CAMERAS = ("scene", "wrist")
+END_STOP = 8.0  # N
+PEAK_FORCE, HOLDING = 3, 6  # in the signal `contact`
 _KINDS = {canonical_instruction(kind): index for index, kind in enumerate(Kind)}
 
 
@@ -80,6 +82,8 @@ class ImagePolicy:
     def infer(self, request: Mapping[str, Any], timeout: float = 0.0) -> Floats:
         """The absolute actions that follow the committed ones."""
         sample = read_request(request, self._tints)
+        # Told of half an end stop, the network would neither push on nor withdraw.
+        sample["contact"][PEAK_FORCE] *= sample["contact"][PEAK_FORCE] > END_STOP
         outputs = self._network(ImageInputs(**{k: value[None] for k, value in sample.items()}))
         poses = sample["anchor"][:6] + outputs.moves[0]
         return np.column_stack([poses.double().numpy(), outputs.closing[0].numpy() > 0])
