@@ -42,6 +42,8 @@ def check_faithful(request: str, steps: Sequence[Step]) -> None:
     evidence, wording = _scan(request, steps)
     if "?" in wording:
         raise Refusal.QUESTION.error(request)
+    if any(step.object == step.target for step in steps):
+        raise Refusal.UNCLEAR.error(request)
     as_said = steps[::-1] if _is_said_backwards(wording) else steps
     order_is_clear = len(steps) <= 2 or not re.search(
         r"before|. after (?!that|this|,)| but ", wording

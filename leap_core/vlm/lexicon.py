@@ -78,7 +78,7 @@ CUES = (
     _verbs("lift raise", Act.TAKE | Act.OPEN, WITH_TARGET),
     _verbs(PUT_VERBS, Act.PUT, Act.INSERT),
     # "Leave the cup on the plate" may mean "do not move it", so only "leave it" is here.
-    Cue("leave it|goes|belongs|brought|laid|carried", _PLACING, Act.PUT),
+    Cue("leave it|goes|go|belongs?|brought|laid|carried", _PLACING, Act.PUT),
     _verbs("stick slip file guide", _PLACING),
     _verbs(INSERT_VERBS, Act.INSERT, Act.PUT),
     _verbs(POUR_VERBS, Act.POUR),

@@ -13,10 +13,10 @@ _KNOWN_PHRASES = [
     for phrases in ("|".join(cue.phrase for cue in lexicon.CUES), lexicon.FILLER)
 ]
 # "The cup on the left on the plate" has no "left on the plate", all things are on the table,
-# and nothing is next to itself.
+# nothing is next to itself, and the arm handles things whole.
 _MISCUT = re.compile(
     r"^(?:left|right|middle) (?:on|in|to|next) | (?:from|off) the table\b"
-    r"|^(.+) (?:next to|beside|near) the \1$"
+    r"|^(.+) (?:next to|beside|near) the \1$|^(?:half|some|most|part) of "
 )
 _CLAUSE_START = "[,.?]|and|then|first|next|finally|also|you"
 _LINKS = lexicon.CONNECTIVES | lexicon.RELATIONS

@@ -181,7 +181,8 @@ def test_right_plans_pass_and_plans_with_a_step_dropped_or_added_do_not():
     wordings = Wordings(seed=7, unseen=True)
     for wording in (wordings.instruction() for _ in range(100)):
         steps = list(wording.steps)
-        if wording.refusal or len(set(steps)) < len(steps):
+        is_circular = any(step.object == step.target for step in wording.meanings)
+        if wording.refusal or is_circular or len(set(steps)) < len(steps):
             continue
         request, answer = plain_request(wording.text), "; ".join(steps)
         assert re.fullmatch(blueprint_pattern(request), answer)

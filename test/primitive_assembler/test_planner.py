@@ -42,8 +42,8 @@ def put(thing, place, carry):
         (["put the sponge to the right of the plate"], put("sponge", "right of the plate", "move")),
         (["Pick up the sponge.", "Place the sponge on the plate."], put("sponge", "plate", "move")),
         (
-            ["put the thing on the plate next to the plate", "put the pen on the shelf"],
-            [*put("thing on the plate", "next to the plate", "move"), *put("pen", "shelf", "lift")],
+            ["put the thing on the plate next to the plate", "put the pen on the tray"],
+            [*put("thing on the plate", "next to the plate", "move"), *put("pen", "tray", "move")],
         ),
         (["open the lid", "turn the dial"], ["rotate(lid)", "grasp(dial)", "twist(dial)"]),
         (
