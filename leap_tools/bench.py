@@ -14,6 +14,7 @@ BENCHMARKS = {
     "grounding": "leap_tools.bench_grounding",
     "rules": "leap_tools.bench_rules",
     "outcomes": "leap_tools.bench_outcomes",
+    "planner": "leap_tools.bench_planner",
     "servo": "leap_tools.bench_servo",
     "tracker": "leap_tools.bench_tracker",
 }

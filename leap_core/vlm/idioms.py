@@ -126,8 +126,10 @@ _REWRITES = (
     ("both(?: of)?(?: the)? drawers", "the top and bottom drawers"),
     (rf"({_QUALITY}) and (?:the )?({_QUALITY}) (drawer|cup|mug)s", r"\1 \3 and the \2 \3"),
     (
-        r"(?:both(?: of)?(?: the| those| these)?|the pair of)(?: two)? "
-        r"((?:(?!(?:and|the|on|in|onto|into|to) )\w+ ){0,2}?\w+s)(?! and the)",
+        (
+            r"(?:both(?: of)?(?: the| those| these)?|the pair of)(?: two)? "
+            r"((?:(?!(?:and|the|on|in|onto|into|to) )\w+ ){0,2}?\w+s)(?! and the)"
+        ),
         r"the two \1",
     ),
     ("(?:all(?: of)?(?: the)?|each of the|each|every) (cup|mug)s?", r"the \1s"),
