@@ -132,6 +132,8 @@ def sim_overrides(
     return {
         "arm": {"task": task, "seed": seed, "clock": clock},
         "mask_tracker": {"lockstep_latency": _KEYFRAME_LATENCY if clock == "lockstep" else 0.0},
+        # However slow the machine, the cell waits for the tracker, and so nothing moves meanwhile.
+        "supervisor": {"frame_grace": 20.0 if clock == "lockstep" else 0.0},
         "vla_executor": {"lockstep_latency": latency if clock == "lockstep" else 0.0},
     }
 

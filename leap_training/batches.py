@@ -95,7 +95,8 @@ class Batches:
         )
         around = torch.nn.functional.max_pool1d(gives_up[None].float(), 13, 1, 6)[0] > 0
         middle = (clouds.amin(dim=1) + clouds.amax(dim=1)) / 2
-        return around & grasping & ((middle - data["tool"])[:, :2].norm(dim=1) < 0.02)
+        centred: Tensor = (middle - data["tool"])[:, :2].norm(dim=1) < 0.02
+        return around & grasping & centred
 
     def stream(self, size: int) -> Iterator[tuple[Inputs, Targets]]:
         """Draws many batches at once: on a GPU, a draw's cost is in its number of operations."""
@@ -235,7 +236,8 @@ class Batches:
         nearby = torch.where(carrying, nearby, index)
         kind = kinds[nearby]
         if Kind.LIFT in self.kinds and Kind.MOVE in self.kinds:
-            either = torch.where(chance(0.5), *map(list(Kind).index, (Kind.LIFT, Kind.MOVE)))
+            lift, move = (list(Kind).index(kind) for kind in (Kind.LIFT, Kind.MOVE))
+            either = torch.where(chance(0.5), lift, move)
             kind = torch.where(is_among(kind, Kind.LIFT, Kind.MOVE), either, kind)
         return kind, self._data["purpose"][nearby].long()
 

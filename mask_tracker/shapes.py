@@ -134,7 +134,7 @@ def _room(points: Points, level: float, middle: Floats, reach: float) -> tuple[F
     edges = [_CELL * (round((centre - reach) / _CELL) + np.arange(size + 1)) for centre in middle]
     heights = points[:, 2] - level
     flat, raised = (
-        np.histogram2d(*points[chosen, :2].T, bins=edges)[0]
+        np.histogramdd(points[chosen, :2], bins=edges)[0]
         for chosen in (np.abs(heights) < _RAISED, (heights > _RAISED) & (heights < _TALL))
     )
     room = ndimage.distance_transform_edt(np.pad((flat > 0) & (raised < 3), 1))[1:-1, 1:-1]

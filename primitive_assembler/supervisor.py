@@ -52,7 +52,8 @@ class Supervisor:
         """What keeps the graph from working, or "" if nothing does."""
         silence = self._settings.silence_timeout
         silent = [source for source, heard in self._heard.items() if now - heard > silence]
-        if self.task.phase is Phase.GROUNDING and FRAMES in silent:
+        in_grace = now - self._heard[FRAMES] <= silence + self._settings.frame_grace
+        if FRAMES in silent and (self.task.phase is Phase.GROUNDING or in_grace):
             silent.remove(FRAMES)  # the tracker is busy
         problems = [f"{source}: {text}" for source, text in self._problems.items() if text]
         if problems:

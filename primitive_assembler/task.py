@@ -43,6 +43,12 @@ class SupervisorSettings(Strict):
     silence_timeout: float = Field(
         default=3.0, gt=0, le=600, description="Until a node counts as lost, s"
     )
+    frame_grace: float = Field(
+        default=0.0,
+        ge=0,
+        le=600,
+        description="Added for frames, where the cell waits, s",
+    )
     closed_loop: bool = Field(
         default=True, description="Check each primitive's outcome, retry and replan"
     )

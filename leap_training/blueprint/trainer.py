@@ -135,7 +135,7 @@ def _arguments(
         weight_decay=recipe.weight_decay,
         adam_beta2=recipe.beta2,
         bf16=recipe.bf16 and gpu and torch.cuda.is_bf16_supported(),
-        activation_checkpointing=recipe.gradient_checkpointing,
+        gradient_checkpointing=recipe.gradient_checkpointing,  # the name on Python 3.10 too
         use_cpu=not gpu,
         dataloader_pin_memory=gpu,
         dataloader_num_workers=recipe.loader_workers if gpu else 0,

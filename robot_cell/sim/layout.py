@@ -65,7 +65,7 @@ def draw_layout(task: Task, seed: int) -> Layout:
     named = {name.removeprefix("left ") for name in (*task.things, *task.lying)}
     spare = [name for name in DISTRACTORS if name not in named]
     distractors = rng.choice(
-        spare, size=min(len(spare), rng.integers(1, 4)), replace=False
+        spare, size=min(len(spare), int(rng.integers(1, 4))), replace=False
     ).tolist()
     placements = _arrange(task, distractors, rng)
     opened = rng.choice(["", "", *DRAWER_FLOORS]) if task.open == "any" else task.open
