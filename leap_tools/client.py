@@ -1,5 +1,6 @@
 """Talks to a running graph. Every wait has a deadline."""
 
+import itertools
 import os
 import time
 from collections.abc import Callable
@@ -27,6 +28,7 @@ from leap_ros.srv import LoadScene
 STARTUP_TIMEOUT = 1800.0  # s; the first start downloads the models
 _PROGRESS_PERIOD = 15.0  # s
 _CALL_TIMEOUT = 15.0  # s
+_NUMBERS = itertools.count()  # one process may have several clients
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Client:
         os.environ.update(ros_environment())
         self._context = Context()
         rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
-        self.node = LeapNode(f"leap_{os.getpid()}", namespace=namespace, context=self._context)
+        self.node = LeapNode(f"leap_{os.getpid()}_{next(_NUMBERS)}", namespace=namespace, context=self._context)
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
         self._watch = watch

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import count
-from typing import Final
+from typing import Literal
 
 import cv2
 import mujoco
@@ -25,7 +25,11 @@ _SEEDS_APART = 100_000
 _ELBOW_UP = np.array([-0.3, -1.7, 1.7, -1.57, -1.57, -1.87])
 _SMALL_THINGS = ("sponge", "cube", "cup", "ball", "bottle", "marker")
 _OTHER_FIXTURES = ("caddy", "bowl", "slot", "knob", "button", "box")
-_OPENED: Final = ("top drawer", "bottom drawer", "none")
+_OPENED: tuple[Literal["top drawer", "bottom drawer", "none"], ...] = (
+    "top drawer",
+    "bottom drawer",
+    "none",
+)
 _AJAR = 0.06  # m; a drawer that is open less than this takes nothing
 _VISIBLE = 120  # pixels
 
