@@ -13,6 +13,7 @@ from torch import Tensor
 from leap_core import regions
 from leap_core.primitives import Kind
 from leap_training.expert import CREEP, END_STOP
+from leap_training.rotations import to_matrices, to_vectors
 from vla_executor.network import HORIZON, MAX_COMMITTED, POINTS, Inputs, is_among
 
 _SEIZING = Kind.GRASP, Kind.PULL, Kind.ROTATE
@@ -30,24 +31,6 @@ class Targets(NamedTuple):
     offsets: Tensor
     turns: Tensor
     closing: Tensor
-
-
-def _matrix(turns: Tensor) -> Tensor:
-    """Rotation vectors to matrices (Rodrigues), batched on the training device."""
-    eye = torch.eye(3, device=turns.device).expand(*turns.shape[:-1], 3, 3)
-    cross = torch.linalg.cross(eye, turns[..., None, :].expand_as(eye))
-    half_turns = turns.norm(dim=-1)[..., None, None] / torch.pi
-    second = 0.5 * (half_turns / 2).sinc().square()
-    matrices: Tensor = eye + half_turns.sinc() * cross + second * cross @ cross
-    return matrices
-
-
-def _vector(rotations: Tensor) -> Tensor:
-    """The inverse of `_matrix`, for turns well under half a revolution."""
-    skew = (rotations - rotations.transpose(-1, -2)) / 2
-    sine = torch.stack([skew[..., 2, 1], skew[..., 0, 2], skew[..., 1, 0]], dim=-1)
-    cosine = (rotations.diagonal(dim1=-2, dim2=-1).sum(dim=-1, keepdim=True) - 1) / 2
-    return sine / (torch.atan2(sine.norm(dim=-1, keepdim=True), cosine) / torch.pi).sinc()
 
 
 def _mirror(inputs: Inputs, targets: Targets, chosen: Tensor) -> tuple[Inputs, Targets]:
@@ -149,13 +132,13 @@ class Batches:
         load = guided[:, None] * normal(5.0, 5.0, 5.0)
         drift = stray + (count[:, None] > 0) * 0.4 * scale * normal(*_STRAY)
         anchor[:, :3, 3] += stray
-        anchor[:, :3, :3] = _matrix(stray_turn) @ anchor[:, :3, :3]
+        anchor[:, :3, :3] = to_matrices(stray_turn) @ anchor[:, :3, :3]
         left = (_RECOVERY ** (steps[:HORIZON] + 1))[None, :, None]
-        rotations = _matrix(left * stray_turn[:, None]) @ waypoints[..., :3, :3]
+        rotations = to_matrices(left * stray_turn[:, None]) @ waypoints[..., :3, :3]
         correction = left * stray[:, None] + (1 - left) * _YIELD * load[:, None]
         targets = Targets(
             waypoints[..., :3, 3] + correction - anchor[:, None, :3, 3],
-            _vector(rotations @ anchor[:, None, :3, :3].transpose(-1, -2)),
+            to_vectors(rotations @ anchor[:, None, :3, :3].transpose(-1, -2)),
             closing,
         )
 
@@ -182,7 +165,7 @@ class Batches:
         anchor[:, :3, 3] += lifted
         reference = now["reference"]
         reference[:, :3, 3] += drift + lifted
-        reference[:, :3, :3] = _matrix(stray_turn) @ reference[:, :3, :3]
+        reference[:, :3, :3] = to_matrices(stray_turn) @ reference[:, :3, :3]
         inputs = Inputs(
             kind=kind,
             purpose=purpose,

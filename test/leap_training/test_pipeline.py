@@ -11,7 +11,7 @@ from leap_core.dataset import Episode
 from leap_core.pictures import read_picture
 from leap_core.primitives import Kind
 from leap_tools.open_loop import check_open_loop
-from leap_training import batches
+from leap_training import rotations
 from leap_training.demonstrations import record_demonstrations
 from leap_training.disassembly import Settings, disassemble
 from leap_training.policy import train_policy
@@ -51,6 +51,6 @@ def test_demonstrations_become_a_library_and_a_policy(tmp_path):
 def test_the_batched_rotations_agree_with_scipy():
     turns = torch.randn(200, 3, generator=torch.Generator().manual_seed(0)) * 0.5
     turns[0] = 0
-    matrices = batches._matrix(turns)
+    matrices = rotations.to_matrices(turns)
     assert matrices.numpy() == pytest.approx(Rotation.from_rotvec(turns).as_matrix(), abs=1e-5)
-    assert batches._vector(matrices).numpy() == pytest.approx(turns.numpy(), abs=1e-5)
+    assert rotations.to_vectors(matrices).numpy() == pytest.approx(turns.numpy(), abs=1e-5)
