@@ -1,4 +1,4 @@
-"""Steps through a plan as the rules say. Disassembly runs the same class over a recording."""
+"""Steps through a plan as the rules say."""
 
 from collections.abc import Mapping, Sequence
 

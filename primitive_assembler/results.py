@@ -22,6 +22,8 @@ _NEARBY = 0.06  # m from a thing's middle, where its support is looked for
 _GAP = (-0.012, 0.022)  # m from a thing's lowest known point down to its support
 _SUNK = 0.008  # m below the target's rim
 _FRONT = 0.018  # m: what shows of a shut drawer, with the error of its track
+_ROUGHLY = 0.035  # m to which its length is known, if its mask took in some of the cabinet
+_HIDDEN_FOOT = 0.15  # share of a thing's height that its first mask may have missed
 _STRAY = 3  # points
 _TOUCH = 4.0  # N
 _AT_SURFACE = 0.03  # m
@@ -49,12 +51,13 @@ def fault(seen: Evidence) -> str:
 
 def misplacement(thing: Track, target: Track) -> str:
     """Why the thing, where it is tracked, does not rest on the target."""
-    middle, bottom = regions.centre(thing.points), np.percentile(thing.points[:, 2], 1)
+    middle, heights = regions.centre(thing.points), thing.points[:, 2]
     if regions.depth_inside(target.points, middle) <= 0:
         return f"The {thing.name} is not at the {target.name}."
     near = np.linalg.norm(target.points[:, :2] - middle[:2], axis=1) < _NEARBY
-    gaps = bottom - target.points[near, 2]
-    if near.any() and not ((gaps > _GAP[0]) & (gaps < _GAP[1])).any():
+    levels, foot = target.points[near, 2], heights.min() - _HIDDEN_FOOT * np.ptp(heights)
+    touching = (np.percentile(heights, 1) - levels > _GAP[0]) & (foot - levels < _GAP[1])
+    if near.any() and not touching.any():
         return f"The {thing.name} does not rest on the {target.name}."
     return ""
 
@@ -104,7 +107,12 @@ def _slid(seen: Evidence) -> str:
     # A shut drawer shows nothing behind its front.
     depths = thing.points @ way - float(np.percentile(thing.points[body] @ way, 3))
     showing = body & (depths > _FRONT) & (thing.seen if thing.seen is not None else False)
-    return f"The {thing.name} still stands open." if showing.sum() > _STRAY else ""
+    is_open = showing.sum() > _STRAY
+    left = float(np.percentile(depths[body], 97) - shift @ way)
+    if (showing & (depths > left + _ROUGHLY)).sum() > _STRAY:
+        # What has slid inside seems to show, so the cabinet passes for it: go by the travel alone.
+        is_open = left > _ROUGHLY
+    return f"The {thing.name} still stands open." if is_open else ""
 
 
 def _runner(points: Points, shift: Floats) -> tuple[Floats, Mask]:
