@@ -56,6 +56,7 @@ def verdict(primitive, frames, outcomes=None):
         ({"offset": (0.03, 0.03, 0)}, None),
         ({"offset": (0.1, 0, -0.012)}, "not at the plate"),
         ({"offset": (0, 0, 0.03)}, "does not rest on"),
+        ({"offset": (0, 0, 0.021), "height": 0.06}, None),  # its foot was hidden at first
         ({"seen": False}, "does not see"),
         ({"confidence": 0.4}, "not where it should be"),
     ],
@@ -126,3 +127,10 @@ def test_an_earlier_result_must_last_unless_the_plan_moves_it_on():
     assert not verdict(PLACE, [(arm_at(AWAY), scene())], outcomes)
     outcomes.begin(Primitive(Kind.PUSH, "plate"), arm_at(AWAY), scene())
     outcomes.review(gone)
+
+
+@pytest.mark.parametrize(("end", "is_shut"), [(0.0, True), (0.06, False)])
+def test_where_the_cabinet_passes_for_the_drawer_its_travel_decides(end, is_shut):
+    all_seen = {"drawer": track("drawer", drawer(end, 0.13)["drawer"].points)}
+    frames = [(arm_at(AWAY), drawer(0.13, 0.13)), (arm_at(AWAY), all_seen)]
+    assert (verdict(Primitive(Kind.PUSH, "drawer"), frames) == "") == is_shut
