@@ -10,6 +10,7 @@ from scipy import ndimage
 
 from leap_core.arrays import Mask, Rgb
 from leap_core.values import Frame
+from mask_tracker import shapes
 from mask_tracker.gallery import BACKGROUND, Gallery, PatchEncoder
 from mask_tracker.names import Name, read_name, share_of_colour
 from mask_tracker.segmenter import Evidence, Segmenter
@@ -80,7 +81,7 @@ class GalleryFinder:
             mask = masks[index]
             if all((mask & other).sum() < 0.3 * min(mask.sum(), other.sum()) for other in found):
                 found.append(mask)
-        return found
+        return [piece for mask in found for piece in shapes.separate(mask, frame)]
 
 
 def _blobs(evidence: Evidence) -> list[Evidence]:

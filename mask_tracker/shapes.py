@@ -14,6 +14,7 @@ _GAP = 0.012  # m of empty space that separates a thing from what its mask leake
 _FLATNESS = 0.0035  # m above its support at which a thing begins
 _BESIDE = 0.08  # m from a thing's edge to the middle of a spot beside it
 _SPOT_RADIUS = 0.06  # m
+_TWO_THINGS = 0.13  # m across, from above; a small thing is less
 _CELL = 0.01  # m, of a map of the table
 _ROOMY = 0.08  # m to the nearest obstacle; more is no better
 _RAISED = 0.008  # m above a surface at which something stands on it
@@ -37,6 +38,21 @@ def solid(mask: Mask, frame: Frame) -> Mask:
     # The far wall of a cup is apart from the near one, and as much the cup as it.
     core[core] = np.bincount(pieces)[pieces] > 0.1 * len(pieces)
     return core
+
+
+def separate(mask: Mask, frame: Frame) -> list[Mask]:
+    """One mask for each of the small things that stand one behind another in this one."""
+    core = solid(mask, frame)
+    places = frame.points(core)[:, :2]
+    if len(places) < MIN_POINTS or np.linalg.norm(np.ptp(places, axis=0)) < _TWO_THINGS:
+        return [mask]
+    cells = tuple(((places - places.min(axis=0)) / (2 * _GAP)).astype(int).T)
+    grid = np.zeros(np.max(cells, axis=1) + 1, dtype=bool)
+    grid[cells] = True
+    pieces, count = ndimage.label(grid, np.ones((3, 3)))
+    labelled = np.zeros(mask.shape, int)
+    labelled[core] = pieces[cells]
+    return [labelled == number + 1 for number in range(count)] if count > 1 else [mask]
 
 
 def _support_height(mask: Mask, frame: Frame) -> float:

@@ -49,3 +49,11 @@ def test_a_second_thing_lands_beside_the_first(seed):
 def test_an_empty_target_is_used_in_the_middle(task, name):
     _, scene, target = look(task, 0, name)
     assert shapes.landing(scene.points(target), scene) is None
+
+
+def test_two_cups_in_one_mask_come_apart_and_one_cup_does_not():
+    world, scene, _ = look("B4", 0, "plate")
+    left, right = (truth.mask_of(world, f"{side} cup", scene.camera) for side in ("left", "right"))
+    assert len(shapes.separate(left, scene)) == 1
+    pieces = shapes.separate(left | right, scene)
+    assert sorted((piece & left).sum() / piece.sum() for piece in pieces) == [0, 1]
