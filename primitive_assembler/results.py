@@ -108,7 +108,8 @@ def _slid(seen: Evidence) -> str:
     depths = thing.points @ way - float(np.percentile(thing.points[body] @ way, 3))
     showing = body & (depths > _FRONT) & (thing.seen if thing.seen is not None else False)
     is_open = showing.sum() > _STRAY
-    left = float(np.percentile(depths[body], 97) - shift @ way)
+    # Some of its back shows through the gap, and was never out.
+    left = float(np.percentile(depths[body], 85) - shift @ way)
     if (showing & (depths > left + _ROUGHLY)).sum() > _STRAY:
         # What has slid inside seems to show, so the cabinet passes for it: go by the travel alone.
         is_open = left > _ROUGHLY

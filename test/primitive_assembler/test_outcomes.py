@@ -129,7 +129,7 @@ def test_an_earlier_result_must_last_unless_the_plan_moves_it_on():
     outcomes.review(gone)
 
 
-@pytest.mark.parametrize(("end", "is_shut"), [(0.0, True), (0.06, False)])
+@pytest.mark.parametrize(("end", "is_shut"), [(0.0, True), (0.085, False)])
 def test_where_the_cabinet_passes_for_the_drawer_its_travel_decides(end, is_shut):
     all_seen = {"drawer": track("drawer", drawer(end, 0.13)["drawer"].points)}
     frames = [(arm_at(AWAY), drawer(0.13, 0.13)), (arm_at(AWAY), all_seen)]
