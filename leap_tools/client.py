@@ -60,7 +60,9 @@ class Client:
         os.environ.update(ros_environment())
         self._context = Context()
         rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
-        self.node = LeapNode(f"leap_{os.getpid()}_{next(_NUMBERS)}", namespace=namespace, context=self._context)
+        self.node = LeapNode(
+            f"leap_{os.getpid()}_{next(_NUMBERS)}", namespace=namespace, context=self._context
+        )
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
         self._watch = watch
