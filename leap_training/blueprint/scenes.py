@@ -19,10 +19,9 @@ from robot_cell.sim.model import SCENE_CAMERA, build_model
 from robot_cell.sim.props import PROPS
 from robot_cell.sim.render import Renderer
 from robot_cell.sim.tasks import FIRST_TRAINING_SEED, Task, load_tasks
-from robot_cell.sim.world import World
+from robot_cell.sim.world import ELBOW_UP, World
 
 _SEEDS_APART = 100_000
-_ELBOW_UP = np.array([-0.3, -1.7, 1.7, -1.57, -1.57, -1.87])
 _SMALL_THINGS = ("sponge", "cube", "cup", "ball", "bottle", "marker")
 _OTHER_FIXTURES = ("caddy", "bowl", "slot", "knob", "button", "box")
 _OPENED: tuple[Literal["top drawer", "bottom drawer", "none"], ...] = (
@@ -66,7 +65,7 @@ def counted_scenes(seed: int = 0) -> Iterator[Scene]:
         rng = np.random.default_rng(index)
         task = scene_task(rng)
         layout = _disturb(draw_layout(task, index), task, rng)
-        if (joints := kinematics.inverse(layout.tool, _ELBOW_UP)) is not None:
+        if (joints := kinematics.inverse(layout.tool, ELBOW_UP)) is not None:
             yield _photograph(layout, task, joints, rng)
 
 

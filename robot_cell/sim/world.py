@@ -21,7 +21,7 @@ _FINGER_SPEED = 0.15  # m/s, the 2F-85's fastest
 _SHUT = 0.75  # rad of the drive, which ends at 0.8
 _FORCE_LAG = 0.03  # s
 _FORCE_NOISE = 0.3  # N
-_ELBOW_UP = np.array([-0.3, -1.7, 1.7, -1.57, -1.57, -1.87])
+ELBOW_UP = np.array([-0.3, -1.7, 1.7, -1.57, -1.57, -1.87])
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,7 @@ class World:
         hand = [i for i in range(self.model.nbody) if self.model.body(i).name.startswith(GRIPPER)]
         self._hand = slice(hand[0], hand[-1] + 1)
         self._pads = [self.model.geom(f"{GRIPPER}{side}_pad1").id for side in ("left", "right")]
-        joints = kinematics.inverse(self.layout.tool if tool is None else tool, _ELBOW_UP)
+        joints = kinematics.inverse(self.layout.tool if tool is None else tool, ELBOW_UP)
         if joints is None:
             raise ValueError("the arm cannot reach its first pose")
         self.data.qpos[:6] = joints
