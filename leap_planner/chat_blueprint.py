@@ -3,8 +3,6 @@
 import re
 from collections.abc import Sequence, Sized
 
-from leap_core.vlm.idioms import plain_request
-from leap_core.vlm.steps import Step
 from pydantic import Field
 
 from leap_core.arrays import Rgb
@@ -12,8 +10,10 @@ from leap_core.failures import FailureCode, InputError, TaskError
 from leap_core.vlm.backend import Question
 from leap_core.vlm.chat_backend import ChatBackend
 from leap_core.vlm.faithfulness import check_gripper
+from leap_core.vlm.idioms import plain_request
 from leap_core.vlm.model import STEP_SEPARATOR
 from leap_core.vlm.refusals import Refusal, raise_if_refused
+from leap_core.vlm.steps import Step
 from leap_core.vlm.text import MAX_STEPS
 from leap_planner.blueprint import BlueprintPlanner, BlueprintSettings
 from leap_planner.blueprint_language import blueprint_question, read_blueprint

@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from leap_core.vlm.steps import Step, place_wordings
-
 from leap_core.arrays import Rgb
 from leap_core.failures import InputError
 from leap_core.files import read_yaml
 from leap_core.primitives import Kind, Primitive
 from leap_core.vlm.lexicon import Act
+from leap_core.vlm.steps import Step, place_wordings
 from leap_training.blueprint_sources.collection import Recorded, Skipped
 from leap_training.readers import open_source
 from leap_training.readers.demonstration import EpisodeError, Source, reading
