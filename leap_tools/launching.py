@@ -14,7 +14,7 @@ from leap_tools.graph import NodeSpec, node_environment
 
 Arguments = Mapping[str, tuple[str, str]]  # each one's default and description
 _COMMON: Arguments = {
-    "task": ("T1", "Whose simulated scene to lay out, such as T1"),
+    "task": ("T1", "Whose simulated scene to lay out: T1, or FILE.yaml:TASK"),
     "seed": ("0", "Decides its positions, looks and light"),
     "models": ("cpu", "The name of a file in config/"),
     "params": ("", "A parameter file of your own"),

@@ -11,7 +11,7 @@ from leap_core.arrays import Floats, Pose
 from leap_core.failures import InputError
 from leap_core.geometry import about_z, make_pose, tool_down
 from robot_cell.sim.fixtures import CABINET_SIZE, DRAWER_FLOORS, PLATE_HEIGHT
-from robot_cell.sim.props import DISTRACTORS, PROPS
+from robot_cell.sim.props import DISTRACTORS, PROPS, Prop
 from robot_cell.sim.tasks import Task
 
 # Lowest and highest x, y and yaw. Loose things may stand anywhere in 40 by 38 cm.
@@ -34,6 +34,7 @@ _APART = 0.08  # m between a left and a right cup, across that picture
 @dataclass(frozen=True)
 class Placement:
     name: str
+    prop: Prop
     x: float
     y: float
     yaw: float
@@ -46,7 +47,7 @@ class Placement:
         return bool(contact != cv2.INTERSECT_NONE)
 
     def _outline(self, room: float) -> cv2.typing.RotatedRect:
-        length, width = (2 * half + room for half in PROPS[self.name].footprint)
+        length, width = (2 * half + room for half in self.prop.footprint)
         return (1e3 * self.x, 1e3 * self.y), (1e3 * length, 1e3 * width), math.degrees(self.yaw)
 
 
@@ -67,12 +68,12 @@ def draw_layout(task: Task, seed: int) -> Layout:
     distractors = rng.choice(
         spare, size=min(len(spare), int(rng.integers(1, 4))), replace=False
     ).tolist()
-    placements = _arrange(task, distractors, rng)
+    placements = _arrange(task, distractors if task.distractors else [], rng)
     opened = rng.choice(["", "", *DRAWER_FLOORS]) if task.open == "any" else task.open
     direction = np.array([*rng.uniform(-0.8, 0.8, 2), 1.0])
     openings = {name: rng.uniform(0.115, 0.14) if name == opened else 0.0 for name in DRAWER_FLOORS}
     for name, place in task.lying.items():
-        placements.append(_lay(name, place, placements, openings, rng))
+        placements.append(_lay(name, _prop(task, name), place, placements, openings, rng))
     return Layout(
         placements=placements,
         drawer_openings=openings,
@@ -89,28 +90,35 @@ def _arrange(task: Task, distractors: list[str], rng: np.random.Generator) -> li
     """Where the table is too full, distractors are left out one by one."""
     for attempt in range(_ATTEMPTS):
         names = ["cabinet", *task.fixtures, *task.things, *distractors[attempt // 10 :]]
-        placements = _place(names, rng, crowded=task.crowded)
+        placements = _place(task, sorted(names, key=lambda name: name not in task.at), rng)
         if placements is not None and _cups_in_order(placements):
             return placements
     raise InputError(f"the table has no room for {', '.join(names)}")
 
 
-def _place(names: list[str], rng: np.random.Generator, *, crowded: bool) -> list[Placement] | None:
+def _prop(task: Task, name: str) -> Prop:
+    own = task.objects.get(name)
+    return own.prop(loose=name not in task.fixtures) if own else PROPS[name]
+
+
+def _place(task: Task, names: list[str], rng: np.random.Generator) -> list[Placement] | None:
     placed: list[Placement] = []
     for name in names:
-        colour = _colour(name, rng)
+        prop = _prop(task, name)
+        colour = _colour(prop, rng)
         for x, y, yaw in rng.uniform(*_RANGES.get(name, _LOOSE_RANGE), (50, 3)).tolist():
-            candidate = Placement(name, x, y, yaw, colour, rng.uniform(0.92, 1.08))
+            scale = rng.uniform(0.92, 1.08)
+            candidate = Placement(name, prop, *task.at.get(name, (x, y)), yaw, colour, scale)
             if not any(candidate.overlaps(other, _FINGER_ROOM) for other in placed):
                 placed.append(candidate)
                 break
         else:
             return None
-    return _huddle(placed) if crowded else placed
+    return _huddle(placed) if task.crowded else placed
 
 
-def _colour(name: str, rng: np.random.Generator) -> tuple[float, ...]:
-    colour = rng.choice(np.array(PROPS[name].colours)) + rng.uniform(-0.04, 0.04, 3)
+def _colour(prop: Prop, rng: np.random.Generator) -> tuple[float, ...]:
+    colour = rng.choice(np.array(prop.colours)) + rng.uniform(-0.04, 0.04, 3)
     return tuple(np.clip(colour, 0, 1))
 
 
@@ -121,6 +129,7 @@ def _cups_in_order(placed: list[Placement]) -> bool:
 
 def _lay(
     name: str,
+    prop: Prop,
     place: str,
     placed: list[Placement],
     openings: dict[str, float],
@@ -135,14 +144,14 @@ def _lay(
         offset[2] = {"plate": PLATE_HEIGHT, "cabinet": CABINET_SIZE[2]}[place]
     x, y, z = about_z(support.yaw) @ offset + (support.x, support.y, 0)
     yaw, scale = rng.uniform(-np.pi, np.pi), rng.uniform(0.92, 1.08)
-    return Placement(name, x, y, yaw, _colour(name, rng), scale, z)
+    return Placement(name, prop, x, y, yaw, _colour(prop, rng), scale, z)
 
 
 def _huddle(placed: list[Placement]) -> list[Placement]:
     """Slide each loose thing towards the one before it, until it meets something."""
     for index, thing in enumerate(placed):
         others, goal = placed[:index] + placed[index + 1 :], placed[index - 1]
-        for share in np.arange(0, 1, 0.005) if PROPS[thing.name].loose else ():
+        for share in np.arange(0, 1, 0.005) if thing.prop.loose else ():
             x, y = thing.x + share * (goal.x - thing.x), thing.y + share * (goal.y - thing.y)
             if any(replace(thing, x=x, y=y).overlaps(other, _TOUCHING) for other in others):
                 break

@@ -11,7 +11,7 @@ from leap_core.arrays import Pose
 from leap_core.geometry import look_at
 from robot_cell.kinematics import DEFAULT_TOOL, DH_A, DH_D
 from robot_cell.sim.layout import Layout
-from robot_cell.sim.props import MARBLES, PROPS, marble
+from robot_cell.sim.props import MARBLES, marble
 from robot_cell.sim.solids import add_box
 
 TIMESTEP = 0.004
@@ -27,7 +27,7 @@ def build_model(layout: Layout, board: tuple[Pose, float, float] | None = None) 
     table = spec.worldbody.add_body(name="table")
     add_box(table, (-0.4, -0.9, -0.05), (1.1, 0.9, 0.0), layout.table_colour.tolist())
     for placement in layout.placements:
-        prop = PROPS[placement.name]
+        prop = placement.prop
         body = spec.worldbody.add_body(
             name=placement.name,
             pos=(placement.x, placement.y, placement.z),

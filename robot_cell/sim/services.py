@@ -14,7 +14,7 @@ from robot_cell.sim.world import World
 
 
 class SceneSettings(Strict):
-    task: str = Field("T1", description="Whose scene to lay out, such as T1")
+    task: str = Field("T1", description="Whose scene to lay out: T1, or FILE.yaml:TASK")
     seed: int = Field(0, ge=0, description="Decides positions, looks and light")
 
 

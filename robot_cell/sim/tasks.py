@@ -1,13 +1,15 @@
 """The simulated tasks, which are data."""
 
+import re
 from functools import cache
 from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
 
-from leap_core.failures import InputError
 from leap_core.files import Strict, read_yaml
+from robot_cell.sim.shapes import Shape
+from robot_cell.sim.spelling import require_known
 
 # Evaluation uses seeds below this one; everything that is trained uses this one and above.
 FIRST_TRAINING_SEED = 1_000_000
@@ -30,6 +32,9 @@ class Task(Strict):
         "", "move the target", "move the object", "knock the object out", "shut the drawer"
     ] = ""  # in mid-task, to the first goal's things
     goals: tuple[tuple[str, str], ...]
+    objects: dict[str, Shape] = Field(default_factory=dict)  # a user's own things and fixtures
+    at: dict[str, tuple[float, float]] = Field(default_factory=dict)  # x and y, whatever the seed
+    distractors: bool = True
 
 
 @cache
@@ -42,6 +47,14 @@ def suite_tasks(suite: str) -> dict[str, Task]:
 
 
 def find_task(name: str) -> Task:
-    if name not in load_tasks():
-        raise InputError(f"there is no task {name}; there are {', '.join(load_tasks())}")
+    """A shipped task, or `FILE.yaml:TASK` of a suite file. `FILE.yaml` alone is its first."""
+    if parts := re.fullmatch(r"(.+?\.(?:ya?ml|json))(?::(.+))?", name, re.IGNORECASE | re.DOTALL):
+        from robot_cell.sim.suite_file import read_suite_file  # which builds on this module
+
+        tasks = read_suite_file(Path(parts[1]).expanduser()).tasks
+        name = parts[2] or next(iter(tasks))
+        require_known(name, tasks, "task")
+        if own := tasks[name]:
+            return own
+    require_known(name, load_tasks(), "task")
     return load_tasks()[name]

@@ -44,7 +44,9 @@ def bodies_of(world: World, name: str) -> list[int]:
 def surface_of(world: World, place: str) -> tuple[str, Pose, Floats]:
     """The body of a place, the pose of the middle of its floor, and the floor's half sizes."""
     body, middle, half = place, (0.0, 0.0, fixtures.PLATE_HEIGHT), (fixtures.PLATE_RADIUS,) * 2
-    if place == "cabinet":
+    if own := world.task.objects.get(place):
+        middle, half = (0, 0, own.floor), own.footprint
+    elif place == "cabinet":
         middle, half = (0, 0, fixtures.CABINET_SIZE[2]), props.PROPS[place].footprint
     elif place == "table":
         middle, half = (0, 0, 0), (1.1, 0.9)
@@ -61,6 +63,8 @@ def surface_of(world: World, place: str) -> tuple[str, Pose, Floats]:
 
 def unmet_goals(world: World) -> list[str]:
     """Why the task is not done, judged from the physics alone; empty when it is."""
+    if not world.task.goals:
+        return ["the task has no goals to judge it by"]
     return [reason for goal in world.task.goals if (reason := _unmet(world, *goal))]
 
 
@@ -68,7 +72,7 @@ def _unmet(world: World, thing: str, place: str) -> str:
     if place == CLOSED:
         opening = opening_of(world, thing)
         return f"the {thing} is {100 * opening:.1f} cm open" if opening > _CLOSED_WITHIN else ""
-    touching = _touching(world, thing)
+    touching = _touching(world, thing) - {top for top, under in world.task.goals if under == thing}
     if any(name.startswith(GRIPPER) for name in touching):
         return f"the {thing} is still in the gripper"
     if place in (OPEN, TURNED, PRESSED):
@@ -96,7 +100,8 @@ def _unmet(world: World, thing: str, place: str) -> str:
 def _is_at(world: World, thing: str, place: str) -> bool:
     _, floor, half = surface_of(world, place)
     offset = transform(invert(floor), centre_of(world, thing))
-    return bool((np.abs(offset[:2]) <= half).all() and 0 < offset[2] < 0.06)
+    highest = max(0.06, *own.size) if (own := world.task.objects.get(thing)) else 0.06
+    return bool((np.abs(offset[:2]) <= half).all() and 0 < offset[2] < highest)
 
 
 def _touching(world: World, name: str) -> set[str]:
