@@ -43,6 +43,7 @@ class Contract(Strict):
     cameras: tuple[Literal["scene depth", "scene", "wrist"], ...]
     image_size: int = Field(default=224, ge=32, le=2048)
     image_fit: Literal["pad", "stretch", "none"] = "pad"
+    mirrored: bool = Field(default=False, description="It was trained on mirrored pictures")
     inputs: dict[str, Signal] = Field(default_factory=dict, description="The request's keys")
     constants: dict[str, str] = Field(default_factory=dict, description="Sent with each request")
     primitives: tuple[Kind, ...] = tuple(Kind)

@@ -9,6 +9,7 @@ from typing import TypeVar
 import yaml
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
+from leap_core import provenance
 from leap_core.failures import InputError
 
 T = TypeVar("T")
@@ -31,6 +32,7 @@ def describe(error: ValidationError) -> str:
 def read_yaml(path: Path, schema: type[T]) -> T:
     """Read a YAML or JSON file into `schema`, or raise an `InputError` that names the cause."""
     try:
+        provenance.note(path)
         return TypeAdapter(schema).validate_python(yaml.safe_load(path.read_bytes()))
     except ValidationError as error:
         raise InputError(f"{path}: {describe(error)}") from error

@@ -15,6 +15,7 @@ from PIL import Image
 from safetensors import SafetensorError, safe_open
 from transformers import AutoModelForImageTextToText, AutoProcessor, LogitsProcessorList
 
+from leap_core import provenance
 from leap_core.chat import MAX_TOKENS, CutShort, Part
 from leap_core.failures import InputError
 from leap_core.pretrained import load_pretrained
@@ -125,6 +126,7 @@ def _merge_adapter(network: Any, adapter: Path, model: str) -> None:
     weights = adapter / "adapter_model.safetensors"
     if not weights.is_file():  # without this file PEFT would turn to the hub, or to a pickle
         raise InputError(f"{adapter} is not a folder with an {weights.name}")
+    provenance.note(weights)
     try:
         with safe_open(weights, "pt") as file:
             saved = set(file.keys())

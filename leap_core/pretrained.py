@@ -6,11 +6,18 @@ from typing import Any
 from huggingface_hub import snapshot_download
 from huggingface_hub.errors import LocalEntryNotFoundError
 
+from leap_core import provenance
 from leap_core.failures import InputError
 
 
 def model_folder(name: str) -> Path:
     """The folder of a model given by path or hub name. Only the first use needs the network."""
+    folder = _locate(name)
+    provenance.note(*folder.glob("*.safetensors"))
+    return folder
+
+
+def _locate(name: str) -> Path:
     if Path(name).is_dir():
         return Path(name)
     files = ["*.json", "*.txt", "*.jinja", "model*.safetensors"]

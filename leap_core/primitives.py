@@ -24,6 +24,8 @@ class Kind(str, Enum):
     ROTATE = "rotate"
 
 
+CARRIES = (Kind.LIFT, Kind.MOVE)
+
 _CANONICAL_INSTRUCTIONS = {
     Kind.GRASP: "Grasp the masked object with {object}",
     Kind.LIFT: "Lift the object with {object}",

@@ -98,3 +98,15 @@ class Track:
     seen: Mask | None = None  # which of the points this frame confirms; None if nobody looked
     held: bool = False
     stale: bool = False  # its shape has changed, and it is about to be grounded again
+
+
+@dataclass(frozen=True, eq=False)
+class Route:
+    """The way of one carry; `msg/Route.msg` describes the fields."""
+
+    primitive_index: int
+    start: Floats
+    goal: Floats
+    waypoints: Points = field(default_factory=lambda: np.empty((0, 3)))
+    refusal: str = ""
+    filmstrip: Rgb | None = None

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
+from leap_core import provenance
 from leap_core.failures import InputError
 from leap_core.files import atomic_path, describe
 
@@ -29,6 +30,7 @@ def load_weights(path: Path, schema: type[Header]) -> tuple[dict[str, torch.Tens
             header = schema.model_validate_json((file.metadata() or {}).get(_KEY, "{}"))
             if "format" not in header.model_fields_set:
                 raise InputError(f"{path} is not a {kind} file")
+            provenance.note(path)
             return {name: file.get_tensor(name) for name in file.keys()}, header  # noqa: SIM118
     except ValidationError as error:
         raise InputError(f"{path} is not a {kind} file that we read: {describe(error)}") from error

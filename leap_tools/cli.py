@@ -6,10 +6,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from leap_core.commands import Json, finish, make_app, run_app
-from leap_tools import first_days, policies, showing
+from leap_tools import debugging, first_days, policies, showing
 from leap_tools.bench import BENCHMARKS, run_benchmark
 from leap_tools.rules import commands as rules
 from leap_tools.track import track
+from leap_tools.trials.command import evaluate
 
 app = make_app("Type an instruction, and a UR5e carries it out.")
 
@@ -22,7 +23,7 @@ Seed = Annotated[int, Option(min=0, help="Decides the simulated scene.")]
 @app.command()
 def demo(
     text: Annotated[str | None, Argument(help="The instruction.")] = None,
-    scene: Annotated[str | None, Option(help="Whose scene to lay out, such as T1.")] = None,
+    scene: Annotated[str | None, Option(help="A task, such as T1, or FILE.yaml:TASK.")] = None,
     seed: Seed = 0,
     out: Annotated[Path | None, Option(help="Folder for the report, video and bag.")] = None,
     models: Models = "cpu",
@@ -38,12 +39,12 @@ def demo(
 
 @app.command()
 def up(
-    robot: Annotated[str, Option(help="sim, mock or ur5e.")] = "sim",
+    robot: Annotated[str, Option(help="sim, mock, ur5e or libero.")] = "sim",
     robot_ip: Annotated[str, Option(help="The UR controller's address, for ur5e.")] = "",
     dry_run: Annotated[bool, Option("--dry-run", help="Do everything but move.")] = False,
     calibration: Annotated[Path | None, Option(help="A file from `leap calibrate`.")] = None,
     cameras: Annotated[bool, Option(help="Start our RealSense driver, for ur5e.")] = True,
-    scene: Annotated[str, Option(help="Whose scene to lay out, such as T1.")] = "T1",
+    scene: Annotated[str, Option(help="A task, such as T1, or FILE.yaml:TASK.")] = "T1",
     seed: Seed = 0,
     clock: Annotated[str, Option(help="lockstep or real_time.")] = "lockstep",
     models: Models = "cpu",
@@ -120,32 +121,7 @@ def plan(
     finish({"blueprint": blueprint, "primitives": rows}, as_json, summary)
 
 
-@app.command("eval")
-def evaluate(
-    suite: Annotated[
-        str, Argument(help="trained, novel, composed, primitives, blocked or disturbed.")
-    ],
-    trials: Annotated[int, Option(min=1, max=10_000, help="Of each task.")] = 10,
-    seed: Annotated[int, Option(min=0, help="The first trial's; the rest count up.")] = 0,
-    policy_delay: Annotated[float, Option(min=0, max=0.7, help="Added latency, s.")] = 0.0,
-    out: Annotated[Path | None, Option(help="Folder of trials, to resume from.")] = None,
-    models: Models = "cpu",
-    params: Params = None,
-    settings: Annotated[
-        list[str] | None, Option("--set", help="NODE.PARAMETER=VALUE; may be repeated.")
-    ] = None,
-    workers: Annotated[int, Option(min=1, max=16, help="Graphs side by side, 5 GB each.")] = 1,
-    as_json: Json = False,
-) -> None:
-    """Run a suite in simulation. The same command resumes an interrupted run."""
-    from leap_tools import evaluation
-
-    result = evaluation.evaluate(
-        suite, trials, seed, policy_delay, out, models, params, settings or (), workers
-    )
-    rates = "  ".join(f"{task} {rate:.2f}" for task, rate in result["tasks"].items())
-    total = f"{result['success_rate']:.2f} of {result['trials']} trials, in {result['seconds']} s"
-    finish(result, as_json, f"{rates}\n{suite}: {total}")
+app.command("eval")(evaluate)
 
 
 @app.command()
@@ -153,11 +129,13 @@ def bench(
     name: Annotated[str, Argument(help=", ".join(BENCHMARKS) + ".")],
     weights: Annotated[str | None, Option(help="For cutie: a checkpoint; else random.")] = None,
     data: Annotated[Path | None, Option(help="For tracker: where davis_bmx_trees is.")] = None,
-    part: Annotated[str | None, Option(help="For tracker: episodes, video or memory.")] = None,
+    part: Annotated[str | None, Option(help="For tracker, faults and diagnosis: a part.")] = None,
+    out: Annotated[Path | None, Option(help="For faults and diagnosis: resumes here.")] = None,
+    seed: Annotated[int | None, Option(min=0, help="For faults and diagnosis.")] = None,
     as_json: Json = False,
 ) -> None:
     """Run one benchmark, beside its baseline."""
-    result = run_benchmark(name, weights=weights, data=data, part=part)
+    result = run_benchmark(name, weights=weights, data=data, part=part, out=out, seed=seed)
     finish(result, as_json, "\n".join(f"{key}: {value}" for key, value in result.items()))
 
 
@@ -167,6 +145,8 @@ for command in (
     first_days.record,
     showing.point,
     showing.teach,
+    debugging.replay,
+    debugging.report,
     policies.serve,
     policies.open_loop,
 ):
@@ -177,3 +157,7 @@ app.add_typer(rules.app, name="rules")
 
 def main() -> None:
     run_app(app)
+
+
+if __name__ == "__main__":
+    main()

@@ -3,7 +3,8 @@
 import itertools
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -68,7 +69,7 @@ class Client:
         self._watch = watch
         self._action = ActionClient(self.node, ExecuteTask, topics.EXECUTE_TASK)
         self._services: dict[str, Any] = {}
-        self._statuses: dict[str, DiagnosticStatus] = {}
+        self.statuses: dict[str, DiagnosticStatus] = {}
         self._supervisor_heard = 0.0
         self.node.subscribe(topics.DIAGNOSTICS, self._on_diagnostics)
 
@@ -89,26 +90,34 @@ class Client:
                 raise TaskError(FailureCode.NOT_READY, f"Waited {timeout:g} s for {what}.")
             self._executor.spin_once(timeout_sec=0.05)
 
-    def wait_until_ready(self, timeout: float = STARTUP_TIMEOUT, *, recorder: bool = False) -> None:
-        """Says now and then what is missing."""
+    def wait_until_ready(
+        self,
+        timeout: float = STARTUP_TIMEOUT,
+        *,
+        recorder: bool = False,
+        also: Sequence[str] = (),
+        quiet: bool = False,
+    ) -> None:
+        """Says now and then what is missing. The nodes in `also` must be heard from anew."""
         needed = ["supervisor", "recorder"] if recorder else ["supervisor"]
-        self._statuses.clear()
-        speak_at = time.monotonic() + _PROGRESS_PERIOD
+        self.statuses.clear()
+        speak_at = float("inf") if quiet else time.monotonic() + _PROGRESS_PERIOD
 
         def ready() -> bool:
             nonlocal speak_at
-            if time.monotonic() > speak_at and (status := self._statuses.get("supervisor")):
+            if time.monotonic() > speak_at and (status := self.statuses.get("supervisor")):
                 console.print(f"Waiting: {status.message}")
                 speak_at += _PROGRESS_PERIOD
-            levels = [self._statuses[name].level for name in needed if name in self._statuses]
-            return levels == [DiagnosticStatus.OK] * len(needed) and self._action.server_is_ready()
+            levels = [self.statuses[name].level for name in needed if name in self.statuses]
+            well = levels == [DiagnosticStatus.OK] * len(needed) and self.statuses.keys() >= {*also}
+            return well and self._action.server_is_ready()
 
         try:
             self.wait(ready, timeout, "the graph")
         except TaskError as error:
             if error.code is not FailureCode.NOT_READY:
                 raise
-            status = self._statuses.get("supervisor")
+            status = self.statuses.get("supervisor")
             reason = status.message if status else "no supervisor answers; is `leap up` running?"
             raise TaskError(error.code, f"The graph is not ready: {reason}") from None
 
@@ -119,14 +128,19 @@ class Client:
         timeout: float = _CALL_TIMEOUT,
     ) -> Any:
         heard: list[Any] = []
-        subscription = self.node.create_subscription(
-            topic.type, topic.name, lambda m: heard.append(m) if wanted(m) else None, topic.qos
-        )
-        try:
+        with self.listening(topic, lambda m: heard.append(m) if wanted(m) else None):
             self.wait(lambda: heard, timeout, topic.name)
+        return heard[0]
+
+    @contextmanager
+    def listening(self, topic: Topic, callback: Callable[[Any], None]) -> Iterator[None]:
+        """`callback` runs during the block's waits."""
+        qos = self.node.reading_qos(topic)
+        subscription = self.node.create_subscription(topic.type, topic.name, callback, qos)
+        try:
+            yield
         finally:
             self.node.destroy_subscription(subscription)
-        return heard[0]
 
     def execute(
         self,
@@ -150,7 +164,7 @@ class Client:
                 while news:
                     on_feedback(news.pop(0))
         finally:
-            if result is None or not result.done():
+            if (result is None or not result.done()) and not self._supervisor_silent:
                 self._result(self._result(sent, "the supervisor").cancel_goal_async(), "the cancel")
         answer = self._result(result, "the arm to stop").result
         plan = [convert.from_primitive(primitive) for primitive in answer.primitives]
@@ -162,32 +176,42 @@ class Client:
         response = self.call(Trigger, name, Trigger.Request())
         return response.success, response.message
 
-    def load_scene(self, task: str, seed: int) -> None:
+    def load_scene(self, task: str, seed: int, timeout: float = _CALL_TIMEOUT) -> None:
         """Returns once the loop has seen the new scene."""
-        response = self.call(LoadScene, topics.LOAD_SCENE, LoadScene.Request(task=task, seed=seed))
+        request = LoadScene.Request(task=task, seed=seed)
+        response = self.call(LoadScene, topics.LOAD_SCENE, request, timeout)
         if not response.success:
             raise TaskError(FailureCode.NOT_READY, response.message)
         loaded = convert.seconds(response.stamp)
         self.next_message(topics.MASKS, lambda masks: convert.seconds(masks.header.stamp) > loaded)
 
-    def call(self, kind: Any, name: str, request: Any) -> Any:
+    def call(self, kind: Any, name: str, request: Any, timeout: float = _CALL_TIMEOUT) -> Any:
         if name not in self._services:
             self._services[name] = self.node.create_client(kind, name)
         self.wait(self._services[name].service_is_ready, _CALL_TIMEOUT, f"the service {name}")
-        return self._result(self._services[name].call_async(request), name)
+        return self._result(self._services[name].call_async(request), name, timeout)
 
-    def _result(self, future: Any, what: str) -> Any:
-        self.wait(future.done, _CALL_TIMEOUT, what)
+    def _result(self, future: Any, what: str, timeout: float = _CALL_TIMEOUT) -> Any:
+        self.wait(future.done, timeout, what)
         return future.result()
 
+    @property
+    def _supervisor_silent(self) -> bool:
+        return time.monotonic() - self._supervisor_heard > _CALL_TIMEOUT
+
     def _supervisor_lost(self) -> bool:
-        if time.monotonic() - self._supervisor_heard > _CALL_TIMEOUT:
-            raise TaskError(FailureCode.NODE_LOST, "The supervisor went silent.")
+        if self._supervisor_silent:
+            text = "The supervisor went silent, which stops the arm. Restart it."
+            raise TaskError(FailureCode.NODE_LOST, text)
         return False
 
     def _on_diagnostics(self, message: DiagnosticArray) -> None:
         prefix = self.node.get_namespace().rstrip("/") + "/"
         for status in message.status:
-            self._statuses[status.name.removeprefix(prefix)] = status
+            name = status.name.removeprefix(prefix)
+            before, self.statuses[name] = self.statuses.get(name, status), status
+            is_news = status.level == DiagnosticStatus.WARN and status.message != before.message
+            if name == "recorder" and is_news:
+                console.print(status.message, style="yellow")
             if status.name == prefix + "supervisor":
                 self._supervisor_heard = time.monotonic()

@@ -38,6 +38,10 @@ def run_demo(
     confirmed = "The physics agrees." if result["achieved"] else "The physics did not judge it."
     verdict = result["reason"] or f"Done. {confirmed}"
     console.print(verdict, style="green" if result["success"] else "red")
-    write_report(out, instruction, verdict, success=result["success"])
-    console.print(f"Report and video: {out / 'report.html'}")
+    if (out / "bag").exists():  # a task that is refused at once has none
+        cause = write_report(
+            out / "bag", out / "report.html", result["achieved"], out / "video.mp4"
+        )
+        console.print(f"Likely cause: {cause.stage}. {cause.reason}\n" * bool(cause.stage), end="")
+        console.print(f"Report and video: {out / 'report.html'}")
     return result | {"oracle": False, "instruction": instruction, "seed": seed, "out": str(out)}

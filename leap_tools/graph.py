@@ -1,10 +1,12 @@
 """The graph, described once. `ros2 launch` and `leap` both start what this lists."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from ipaddress import IPv4Address
 from pathlib import Path
 from typing import Any
+
+import yaml
 
 from leap_core.failures import InputError
 from leap_core.ros.environment import ros_environment
@@ -12,11 +14,12 @@ from leap_core.share import share_path
 from robot_cell.mock.emulators import free_address
 
 LOCKSTEP_LATENCY = 0.1  # s from a frame to its chunk: one control period
-_KEYFRAME_LATENCY = 1.0  # s, about what SAM takes on one core
+KEYFRAME_LATENCY = 1.0  # s, about what SAM takes on one core
 _LOOP = (
     "blueprint_planner",
     "primitive_planner",
     "mask_tracker",
+    "visual_planner",
     "switch_monitor",
     "vla_executor",
     "supervisor",
@@ -27,7 +30,10 @@ CELLS = {
     "sim": {"arm": "sim_cell"},
     "mock": {"arm": "ur_arm", "mock_cell": "mock_cell"},
     "ur5e": {"arm": "ur_arm"},
+    "libero": {"arm": "libero_cell"},
 }
+_SIMULATED = ("sim", "libero")
+_BUILDS_ON = {"mock": ["ur5e"], "libero": ["sim"]}  # whose parameter file is read first
 _CAMERAS = dict.fromkeys(("scene_camera", "wrist_camera"), "realsense_camera")
 
 Overrides = Mapping[str, Mapping[str, Any]]  # node, then parameter
@@ -39,6 +45,11 @@ class NodeSpec:
     executable: str
     files: tuple[Path, ...]
     parameters: Mapping[str, Any] = field(default_factory=dict)
+    namespace: str = ""  # within the graph's
+    remaps: Mapping[str, str] = field(default_factory=dict)
+
+    def namespace_in(self, graph: str) -> str:
+        return "/" + f"{graph.strip('/')}/{self.namespace}".strip("/")
 
 
 def describe_graph(
@@ -71,7 +82,7 @@ def describe_cell(
         raise InputError(f"there is no robot {robot}; there are {', '.join(CELLS)}")
     nodes = CELLS[robot] | (_CAMERAS if cameras and robot == "ur5e" else {})
     parameters = {name: dict((overrides or {}).get(name, {})) for name in nodes}
-    if robot != "sim":
+    if robot not in _SIMULATED:
         address = _address(robot, parameters["arm"].get("robot_ip", ""))
         for name in CELLS[robot]:
             parameters[name]["robot_ip"] = address
@@ -96,15 +107,33 @@ def robot_overrides(
         "calibration": calibration and str(calibration.expanduser().resolve()),
     }
     arm = {name: value for name, value in chosen.items() if value}
-    if robot != "sim":
+    if robot not in _SIMULATED:
         return {"arm": arm, "mock_cell": {"task": task, "seed": seed}}
     if arm:
         raise InputError(f"the simulator takes no {' or '.join(arm)}; choose mock or ur5e")
-    return sim_overrides(task, seed, clock)
+    return libero_overrides(task, seed) if robot == "libero" else sim_overrides(task, seed, clock)
+
+
+def with_settings(graph: list[NodeSpec], settings: Sequence[str]) -> list[NodeSpec]:
+    """Apply each NODE.PARAMETER=VALUE. A node refuses a parameter that it does not have."""
+    specs = {spec.name: spec for spec in graph}
+    for setting in settings:
+        key, equals, text = setting.partition("=")
+        node, _, parameter = key.strip().partition(".")
+        if not equals or not parameter or node not in specs:
+            nodes = ", ".join(specs)
+            raise InputError(f"--set {setting} is not NODE.PARAMETER=VALUE; the nodes are {nodes}")
+        try:
+            value = yaml.safe_load(text)
+        except yaml.YAMLError:
+            value = text
+        value = value if isinstance(value, bool | int | float | list) else text
+        specs[node] = replace(specs[node], parameters={**specs[node].parameters, parameter: value})
+    return list(specs.values())
 
 
 def _files(robot: str, models: list[str], params: Path | None) -> tuple[Path, ...]:
-    names = ["ur5e", "mock"] if robot == "mock" else [robot]
+    names = [*_BUILDS_ON.get(robot, []), robot]
     files = [share_path(f"config/{name}.yaml") for name in names + models]
     files += [params.resolve()] if params else []
     for path in files:
@@ -131,11 +160,16 @@ def sim_overrides(
 ) -> dict[str, dict[str, Any]]:
     return {
         "arm": {"task": task, "seed": seed, "clock": clock},
-        "mask_tracker": {"lockstep_latency": _KEYFRAME_LATENCY if clock == "lockstep" else 0.0},
+        "mask_tracker": {"lockstep_latency": KEYFRAME_LATENCY if clock == "lockstep" else 0.0},
         # However slow the machine, the cell waits for the tracker, and so nothing moves meanwhile.
         "supervisor": {"frame_grace": 20.0 if clock == "lockstep" else 0.0},
         "vla_executor": {"lockstep_latency": latency if clock == "lockstep" else 0.0},
     }
+
+
+def libero_overrides(task: str, seed: int, latency: float = 0.0) -> dict[str, dict[str, Any]]:
+    # The executor takes a latency of exactly 0 to mean that it should measure one.
+    return sim_overrides(latency=max(latency, 1e-5)) | {"arm": {"task": task, "seed": seed}}
 
 
 def node_environment() -> dict[str, str]:

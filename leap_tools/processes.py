@@ -22,6 +22,10 @@ _PRIVATE_DOMAINS = range(60, 101)
 _LOCK_PORT = 22119  # plus the domain; ROS's own domain_coordinator uses the same ports
 
 
+class NodeRefused(TaskError):
+    """A node has turned down its settings, and ended."""
+
+
 class Nodes:
     """With `logs`, each node writes to a file there; without, to our standard error."""
 
@@ -30,6 +34,8 @@ class Nodes:
         self._namespace = namespace
         self._logs = logs
         self._scratch = tempfile.TemporaryDirectory(prefix="leap-")
+        # Kept, because a restart must find the same DDS domain whatever has started since.
+        self._environment = os.environ | node_environment() | {PARENT_VARIABLE: str(os.getpid())}
         self.processes: dict[str, psutil.Popen] = {}
 
     def __enter__(self) -> "Nodes":
@@ -42,17 +48,8 @@ class Nodes:
         return self
 
     def __exit__(self, *_: object) -> None:
-        running = [process for process in self.processes.values() if process.poll() is None]
-        try:
-            for process in running:
-                process.terminate()
-            psutil.wait_procs(running, _GRACE)
-        finally:
-            for process in self.processes.values():
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
-            psutil.wait_procs(running, _GRACE)
-            self._scratch.cleanup()
+        with self._scratch:
+            _end(list(self.processes.values()))
 
     def start(self, name: str) -> None:
         spec = self._graph[name]
@@ -61,39 +58,56 @@ class Nodes:
             yaml.safe_dump({f"/**/{name}": {"ros__parameters": dict(spec.parameters)}})
         )
         command = [str(executable_path(spec.executable)), "--ros-args", "-r", f"__node:={name}"]
-        command += ["-r", f"__ns:=/{self._namespace.strip('/')}"]
+        command += ["-r", f"__ns:={spec.namespace_in(self._namespace)}"]
+        command += [word for old, new in spec.remaps.items() for word in ("-r", f"{old}:={new}")]
         for path in (*spec.files, *([overrides] if spec.parameters else [])):
             command += ["--params-file", str(path)]
         if self._logs:
             self._logs.mkdir(parents=True, exist_ok=True)
         with (
-            (self._logs / f"{name}.log").open("wb")
+            (self._logs / f"{name}.log").open("ab" if name in self.processes else "wb")
             if self._logs
             else open(2, "wb", closefd=False) as log
         ):
             # A session of its own: Ctrl-C reaches us first, and we stop the arm before the nodes.
             self.processes[name] = psutil.Popen(
                 command,
-                env=os.environ | node_environment() | {PARENT_VARIABLE: str(os.getpid())},
+                env=self._environment,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
             )
 
-    def restart(self, spec: NodeSpec) -> None:
-        self.processes[spec.name].terminate()
-        self.processes[spec.name].wait(_GRACE)
-        self._graph[spec.name] = spec
-        self.start(spec.name)
+    def restart(self, *specs: NodeSpec) -> None:
+        _end([self.processes[spec.name] for spec in specs])
+        for spec in specs:
+            self._graph[spec.name] = spec
+            self.start(spec.name)
 
     def check(self) -> None:
         """Raise if a node has ended, with its last words."""
         for name, process in self.processes.items():
             if process.poll() is not None:
                 log = (self._logs / f"{name}.log").read_text(errors="replace") if self._logs else ""
+                _, refused, why = f"\n{log}".rpartition("\nerror: ")
+                if process.returncode == 2 and refused:
+                    raise NodeRefused(FailureCode.NODE_LOST, f"{name}: {why.strip()}")
                 text = f"{name} ended with status {process.returncode}. {log[-1500:]}".strip()
                 raise TaskError(FailureCode.NODE_LOST, text)
+
+
+def _end(processes: list[psutil.Popen]) -> None:
+    running = [process for process in processes if process.poll() is None]
+    try:
+        for process in running:
+            process.terminate()
+        psutil.wait_procs(running, _GRACE)
+    finally:
+        for process in processes:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+        psutil.wait_procs(running, _GRACE)
 
 
 @contextmanager

@@ -49,13 +49,13 @@ class Keyframes:
         """Begin another task. An answer about the last one is dropped."""
         self._objects = objects
         self._job: Future[list[Mask]] | None = None
-        self._taken_at = 0.0
+        self.taken_at = 0.0
         self.count = 0
         self.fault = ""
 
     def wanted(self, stamp: float, *, in_doubt: bool) -> bool:
         period = self._settings.keyframe_period / (_HURRY if in_doubt else 1)
-        due = not self.count or stamp - self._taken_at > period - _ROUNDING
+        due = not self.count or stamp - self.taken_at > period - _ROUNDING
         return due and self._job is None and not self.fault
 
     def submit(self, stamp: float, views: Sequence[View]) -> None:
@@ -66,13 +66,13 @@ class Keyframes:
                 self._heavy.start(len(views), objects)
             return self._heavy.step(views)
 
-        self._job, self._taken_at = self._worker.submit(follow), stamp
+        self._job, self.taken_at = self._worker.submit(follow), stamp
         self.count += 1
 
     def collect(self, stamp: float) -> list[Mask] | None:
         """The last keyframe's masks, once. In lockstep, only `stamp` decides when."""
         job, latency = self._job, self._settings.lockstep_latency
-        if job is None or stamp - self._taken_at < latency - _ROUNDING:
+        if job is None or stamp - self.taken_at < latency - _ROUNDING:
             return None
         if latency:
             self.finish()

@@ -1,5 +1,8 @@
 """The mask tracker's node: grounds a plan's names, then answers every frame."""
 
+from dataclasses import astuple
+from typing import Any
+
 import cv2
 
 from leap_core.attempts import task_of
@@ -18,7 +21,11 @@ from mask_tracker.keyframes import TrackerSettings, load_keyframes
 from mask_tracker.names import not_found
 from mask_tracker.segmenter import Box
 from mask_tracker.task_masks import TaskMasks
+from mask_tracker.thing import SEED
 from mask_tracker.tracker import warm_up
+
+_SCENE = topics.SCENE_COLOUR, topics.SCENE_DEPTH, topics.ARM_STATE
+_WAITING_PERIOD = 0.24  # s between looks while a plan waits; each is recorded without loss
 
 
 class MaskTrackerNode(LeapNode):
@@ -33,7 +40,7 @@ class MaskTrackerNode(LeapNode):
         self._plan: list[Primitive] = []
         self._task_id = ""  # the plan's
         self._grounded = self._over = False
-        self._active = -1
+        self._active, self._looked_at = -1, 0.0
         self._things: TaskMasks | None = None
         self._seen: Observation | None = None
         self._chosen_for_next: dict[str, Box] = {}
@@ -96,15 +103,27 @@ class MaskTrackerNode(LeapNode):
             return []
         # How many frames pass between two attempts depends on the machine, so they teach nothing.
         running = seen.arm.task_id == self._task_id and not self._over
-        if running or phase == TaskState.AWAITING_ACCEPTANCE:
-            return self._things.update(seen.scene, seen.wrist, seen.arm)
-        return self._things.tracks(seen.scene, seen.wrist)
+        due = abs(seen.scene.stamp - self._looked_at) > _WAITING_PERIOD
+        if not (running or (due and phase == TaskState.AWAITING_ACCEPTANCE)):
+            return self._things.tracks(seen.scene, seen.wrist)
+        self._looked_at = seen.scene.stamp
+        self._looking("tracking", seen)
+        tracks = self._things.update(seen.scene, seen.wrist, seen.arm)
+        if self._keyframes and self._keyframes.taken_at == seen.scene.stamp:
+            inputs = seen.stamps(topics.SCENE_COLOUR, topics.WRIST_COLOUR)
+            self.deciding("keyframe", self._task_id, seen.header, inputs)
+        return tracks
+
+    def _looking(self, subject: str, seen: Observation, **detail: Any) -> None:
+        self.deciding(subject, self._task_id, seen.header, seen.stamps(*_SCENE), SEED, **detail)
 
     def _ground(self, seen: Observation) -> None:
         if self._things:
+            self._looking("grounding", seen)
             self._things.resume(self._plan, seen.scene, seen.arm)
             return
         chosen, self._chosen_for_next = self._chosen_for_next, {}
+        self._looking("grounding", seen, pointed={k: astuple(box) for k, box in chosen.items()})
         boxes = {self._in_plan(name): box for name, box in chosen.items()}
         names, latency = named_things(self._plan), self._settings.lockstep_latency
         self._things = TaskMasks(
@@ -129,6 +148,7 @@ class MaskTrackerNode(LeapNode):
             if self._state.phase == TaskState.IDLE or self._things is None:
                 self._chosen_for_next[name] = box
                 return PointAt.Response(success=True, message="It holds for the next task.")
+            self._looking("pointing", seen, pointed={name: astuple(box)})
             self._things.correct(self._in_plan(name), box, seen.scene)
         except (InputError, TaskError) as error:
             return PointAt.Response(message=str(error))

@@ -122,17 +122,24 @@ def lying_on(mask: Mask, frame: Frame) -> Mask:
     )
 
 
-def landing(target: Points, frame: Frame) -> Points | None:
-    """Where to put something on a target whose middle is taken. None: in the middle, as usual."""
+def landing(target: Points, frame: Frame, origin: Floats) -> Points | None:
+    """Where to put something on a target whose middle is taken. None: in the middle, as usual.
+
+    The way there from `origin` does not pass through what stands in the middle.
+    """
     everything = frame.points(np.ones(frame.rgb.shape[:2], dtype=bool))
     level, middle = _floor_of(target), regions.centre(target)[:2]
     offsets, heights = everything[:, :2] - middle, everything[:, 2] - level
     standing = (heights > _RAISED) & (heights < _TALL / 2)
-    if np.sum(np.linalg.norm(offsets[standing], axis=1) < 0.035) < MIN_POINTS:
+    standing &= np.linalg.norm(offsets, axis=1) < 0.035
+    if standing.sum() < MIN_POINTS:
         return None
     spots, room = _room(everything, level, middle, reach=0.2)
     room[Delaunay(target[:, :2]).find_simplex(spots) < 0] = 0
-    best = np.unravel_index(ndimage.gaussian_filter(room, 1).argmax(), room.shape)
+    ways, blocker = spots - origin[:2], middle + offsets[standing].mean(axis=0) - origin[:2]
+    shares = (ways @ blocker / np.square(ways).sum(axis=-1).clip(1e-9)).clip(0, 1)
+    passing = np.linalg.norm(ways * shares[..., None] - blocker, axis=-1) - 0.035
+    best = np.unravel_index(ndimage.gaussian_filter(room.clip(max=passing), 1).argmax(), room.shape)
     return regions.disc(np.append(spots[best], level)) if room[best] > 0.025 else None
 
 

@@ -14,6 +14,7 @@ from mask_tracker import matching
 from mask_tracker.outline import SLACK, Prism, draw
 
 POINTS = 256  # kept of each thing
+SEED = 0  # that chooses them
 SURE = 0.7  # confidence
 _CELL = 0.004  # m
 _HAS_MOVED = 0.08  # share of contradicted points at which a thing is looked for nearby
@@ -71,7 +72,7 @@ class Thing:
         # One point a cell, so that a face does not count for more by being turned to the camera.
         cells = ((sighting.points - (sighting.points.min(axis=0) - 2 * _CELL)) / _CELL).astype(int)
         numbers = np.ravel_multi_index(cells.T, cells.max(axis=0) + 1)
-        spread = np.random.default_rng(0).permutation(np.unique(numbers, return_index=True)[1])
+        spread = np.random.default_rng(SEED).permutation(np.unique(numbers, return_index=True)[1])
         self._points = sighting.points[np.resize(spread, POINTS)]
 
     @property

@@ -11,3 +11,5 @@ string task_id                   # of the attempt: the task's own id, then that 
 uint8 phase
 string instruction
 bool closed_loop                 # outcomes are checked
+bool routing                     # carries wait for the visual planner's routes
+Failure failure                  # why the task ends, or has ended, early

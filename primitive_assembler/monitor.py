@@ -8,7 +8,7 @@ from pydantic import Field
 from leap_core import regions
 from leap_core.failures import FailureCode, TaskError
 from leap_core.files import Strict
-from leap_core.primitives import Kind, Primitive, needed_whole
+from leap_core.primitives import CARRIES, Kind, Primitive, needed_whole
 from leap_core.values import LOST_BELOW, ArmState, Track
 from primitive_assembler.outcomes import Outcomes
 from primitive_assembler.rules import Rules
@@ -18,7 +18,6 @@ _PATIENCE = 1.0  # s of trajectory time for which a mask may be in doubt
 _DROPPED = 0.25  # s without a grip: an empty hand should not go on down to the target
 _IN_HAND = 0.07  # m from the tool
 _EMPTY_HANDED = (Kind.GRASP, Kind.PUSH, Kind.PULL, Kind.PRESS, Kind.ROTATE)
-_CARRYING = (Kind.LIFT, Kind.MOVE)
 
 
 class MonitorSettings(Strict):
@@ -111,7 +110,7 @@ def _check_hand(primitive: Primitive, arm: ArmState, thing: Track) -> None:
 
 
 def _empty(primitive: Primitive, arm: ArmState) -> bool:
-    return primitive.kind in _CARRYING and not arm.holding
+    return primitive.kind in CARRIES and not arm.holding
 
 
 def _doubt(primitive: Primitive, arm: ArmState, tracks: Sequence[Track]) -> str:

@@ -1,7 +1,5 @@
 """The switch monitor's node: says with every frame which primitive is running."""
 
-from std_msgs.msg import String
-
 from leap_core.attempts import task_of
 from leap_core.ros import convert, topics
 from leap_core.ros.node import LeapNode, run
@@ -17,7 +15,7 @@ class SwitchMonitorNode(LeapNode):
         super().__init__("switch_monitor")
         self._settings = declare(self, MonitorSettings)
         self._rules = Rules(rules_path(self._settings.rules))
-        self.publisher(topics.RULES_DIGEST).publish(String(data=self._rules.digest))
+        self.describe(rules=self._rules.code, rules_sha256=self._rules.digest)
         self._task_id = ""
         self._monitor: SwitchMonitor | None = None
         self._closed_loop = True
@@ -46,6 +44,7 @@ class SwitchMonitorNode(LeapNode):
         if self._monitor and masks.task_id == masks.arm.task_id == self._task_id:
             # Put back only if this frame goes well: a plan that failed or ended stays over.
             monitor, self._monitor = self._monitor, None
+            self.deciding("switch", self._task_id, masks.header, {topics.MASKS: masks.header.stamp})
             with self.working_on(self._task_id):
                 if monitor.update(convert.from_arm_state(masks.arm), convert.from_tracks(masks)):
                     done = {"header": masks.header, "primitive_index": monitor.index - 1}

@@ -23,6 +23,7 @@ _SHUT = 0.006  # m between the fingers
 _MOVED = 0.04  # m
 _STILL = 0.006  # m from frame to frame
 _SLIVER = 0.35  # of a target's footprint
+_FEWER = 0.55  # of the points that showed at first; a cabinet's walls can pass for its drawer's
 _TALL, _LOWER = 0.06, 0.015  # m: a thing that can fall over, and how much lower it is then
 _GRIPPING = (Kind.GRASP, Kind.PULL, Kind.ROTATE)
 _PUTTING = (Kind.PLACE, Kind.INSERT)
@@ -133,13 +134,14 @@ class _TargetWatch:
     def __init__(self, target: Track, now: float) -> None:
         self._first = self._last = regions.centre(target.points)
         self._area, self._fine_at = _area(target.points), now
+        self._shown = len(target.points[target.seen])
 
     def is_gone(self, target: Track, now: float) -> bool:
-        middle = regions.centre(target.points)
+        middle, shown = regions.centre(target.points), target.points[target.seen]
         if (
             np.linalg.norm(middle - self._first) < _MOVED
             or np.linalg.norm(middle - self._last) > _STILL
-            or _area(target.points[target.seen]) > _SLIVER * self._area
+            or (_area(shown) > _SLIVER * self._area and len(shown) > _FEWER * self._shown)
         ):
             self._fine_at = now
         self._last = middle

@@ -3,14 +3,16 @@
 from leap_core.ros import convert, topics
 from leap_core.ros.node import LeapNode, run
 from leap_core.ros.parameters import declare
-from leap_ros.msg import Blueprint, PlanRequest, PrimitivePlan
+from leap_ros.msg import Blueprint, Decision, PlanRequest, PrimitivePlan
 from primitive_assembler.planner import PlannerSettings, PrimitivePlanner
 
 
 class PrimitivePlannerNode(LeapNode):
     def __init__(self) -> None:
         super().__init__("primitive_planner")
-        self._planner = PrimitivePlanner(declare(self, PlannerSettings))
+        settings = declare(self, PlannerSettings)
+        self._planner = PrimitivePlanner(settings)
+        self._seed = Decision.UNKNOWN_SEED if settings.url else Decision.NO_CHANCE
         self._request = PlanRequest()
         self._blueprint = Blueprint()
         self._plans = self.publisher(topics.PROPOSAL)
@@ -29,6 +31,8 @@ class PrimitivePlannerNode(LeapNode):
         blueprint = self._blueprint
         if blueprint.task_id != self._request.task_id:
             return
+        inputs = dict.fromkeys((topics.PLAN_REQUEST, topics.BLUEPRINT), blueprint.header.stamp)
+        self.deciding("primitives", blueprint.task_id, blueprint.header, inputs, self._seed)
         with self.working_on(blueprint.task_id):
             plan = self._planner.plan(blueprint.steps, convert.from_colour(self._request.image))
             message = PrimitivePlan(header=blueprint.header, task_id=blueprint.task_id)

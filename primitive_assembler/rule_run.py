@@ -76,6 +76,18 @@ class Run:
             term = false[0]
         return f"`{ast.unparse(term.code)}` (line {term.code.lineno} of the rules) never holds"
 
+    def comparisons(self) -> list[tuple[ast.expr, float, float, bool]]:
+        """The two sides and the result of each comparison that varies, at the last frame."""
+
+        def last(term: Term) -> float:
+            return float(np.ravel(self._values[term])[-1])
+
+        return [
+            (term.code, last(sides[0]), last(sides[1]), bool(last(term)))
+            for term, _, sides in self._steps
+            if term.name in ("<", "<=", ">", ">=")
+        ]
+
     def _value(self, term: Term) -> Value:
         if term not in self._values:
             apply, arguments = self._step(term)

@@ -18,6 +18,8 @@ LOOP_NODES = (
 # Each of these must pass a plan before the arm may move.
 CHECKERS = frozenset({"mask_tracker", "switch_monitor", "vla_executor"})
 FRAMES = "camera frames"
+_RECORDER = "recorder"
+_SILENT = "nothing is heard from"
 _BRAKING_TIME = 5.0  # s
 # Only these are ever retried. A stop, a fault or a lost node is for a person to look at.
 _SETBACKS = frozenset(
@@ -36,7 +38,8 @@ class Supervisor:
 
     def __init__(self, settings: SupervisorSettings) -> None:
         self._settings = settings
-        self._heard: dict[str, float] = dict.fromkeys((*LOOP_NODES, FRAMES), -math.inf)
+        needed = (*LOOP_NODES, FRAMES, *["visual_planner"] * settings.routing)
+        self._heard: dict[str, float] = dict.fromkeys(needed, -math.inf)
         self._problems: dict[str, str] = {}
         self._arm_stop: TaskError | None = None
         self._now = 0.0
@@ -44,7 +47,7 @@ class Supervisor:
 
     def hear(self, source: str, now: float, problem: str = "") -> None:
         """A node's heartbeat, or `FRAMES` when the tracker has answered a frame."""
-        if source in self._heard:
+        if source in self._heard or source == _RECORDER:
             self._heard[source] = now
         self._problems[source] = problem
 
@@ -55,10 +58,17 @@ class Supervisor:
         in_grace = now - self._heard[FRAMES] <= silence + self._settings.frame_grace
         if FRAMES in silent and (self.task.phase is Phase.GROUNDING or in_grace):
             silent.remove(FRAMES)  # the tracker is busy
-        problems = [f"{source}: {text}" for source, text in self._problems.items() if text]
+        # No task starts unrecorded, but the recorder's troubles stop none that is running.
+        spared = "" if self.task.phase is Phase.IDLE else _RECORDER
+        silent = [source for source in silent if source != spared]
+        problems = [
+            f"{source}: {text}"
+            for source, text in self._problems.items()
+            if text and source != spared
+        ]
         if problems:
             return "; ".join(problems)
-        return f"nothing is heard from: {', '.join(silent)}" if silent else ""
+        return f"{_SILENT}: {', '.join(silent)}" if silent else ""
 
     def start(self, instruction: str, now: float, *, plan_only: bool = False) -> Task:
         if self.task.phase is not Phase.IDLE:
@@ -66,7 +76,8 @@ class Supervisor:
         if not instruction.strip():
             raise TaskError(FailureCode.BAD_INSTRUCTION, "The instruction is empty.")
         if obstacle := self.obstacle(now):
-            raise TaskError(FailureCode.NOT_READY, f"Not ready: {obstacle}.")
+            advice = " Restart what is silent." * obstacle.startswith(_SILENT)
+            raise TaskError(FailureCode.NOT_READY, f"Not ready: {obstacle}.{advice}")
         if self._arm_stop:
             text = f"The arm is stopped until `leap reset`. {self._arm_stop.text}"
             raise TaskError(FailureCode.NOT_READY, text)

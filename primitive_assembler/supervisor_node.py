@@ -92,7 +92,8 @@ class SupervisorNode(LeapNode):
         if news == self._announced and not repeat:
             return
         state = msg.TaskState(task_id=task.id, phase=int(task.phase), instruction=task.instruction)
-        state.closed_loop = self._settings.closed_loop
+        state.closed_loop, state.routing = self._settings.closed_loop, self._settings.routing
+        state.failure = convert.to_failure(task.failure)
         self._states.publish(state)
         if self._announced is None or news[:2] != self._announced[:2]:
             self._hand_over(task)

@@ -52,6 +52,9 @@ class SupervisorSettings(Strict):
     closed_loop: bool = Field(
         default=True, description="Check each primitive's outcome, retry and replan"
     )
+    routing: bool = Field(
+        default=False, description="Have the visual planner lead carries around tall things"
+    )
     max_retries: int = Field(default=4, ge=0, le=20, description="In one task")
 
 

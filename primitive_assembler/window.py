@@ -17,7 +17,7 @@ class Switch:
     """Watches one primitive of a plan, on trajectory time: a hold adds no frame and no time."""
 
     def __init__(self, rules: Rules, plan: Sequence[Primitive], index: int) -> None:
-        self._run = Run(rules, plan[index].kind)
+        self.run = Run(rules, plan[index].kind)
         self._fixed = plan_signals(plan, index) | {"last_frame": lambda: np.False_}
         self._start: float | None = None
         self._slot = -np.inf
@@ -53,7 +53,7 @@ class Switch:
         if len(points) and target is not None and len(target):
             signals["target"] = lambda: regions.centre(target)[None]
             signals["inside_target"] = lambda: np.array([regions.depth_inside(target, middle())])
-        return bool(self._run.ended(signals)[0])
+        return bool(self.run.ended(signals)[0])
 
 
 def replay(

@@ -64,6 +64,7 @@ class Controller:
         """Follow this task from now on; "" brakes and follows none."""
         if task_id != self.task_id:
             self.task_id = task_id
+            self._newest_observation = -float("inf")  # the clock may have been set back
             self._held_for = 0.0
             self._drop_reason = ""
             self._interpolator.follow([])

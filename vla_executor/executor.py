@@ -1,7 +1,7 @@
 """Turns each frame of a running primitive into a chunk that continues the one before."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,10 +14,11 @@ from leap_core.failures import FailureCode, TaskError
 from leap_core.geometry import angle_between
 from leap_core.primitives import Kind, Primitive
 from leap_core.progress import Progress
-from leap_core.values import ArmState, Chunk, Track
+from leap_core.values import ArmState, Chunk, Route, Track
 from vla_executor.actions import Actions, no_actions
 from vla_executor.network import MAX_COMMITTED
 from vla_executor.policy import Policy
+from vla_executor.routes import RouteFollower
 
 _INSIDE_TARGET = 0.015  # m that the object's middle must be inside the target for a release
 _SURE_OF_TARGET = 0.5  # confidence
@@ -57,6 +58,10 @@ class Executor:
         self._index = -1
         self._progress: Progress | None = None
         self._last_change: ArmState | None = None
+        self.follow([])
+
+    def follow(self, routes: Sequence[Route]) -> None:
+        self._follower = RouteFollower(routes)
 
     def step(self, moment: Moment, latency: float) -> Chunk | None:
         """`latency` is from the frame to its chunk's arrival at the arm. None: nothing new."""
@@ -87,8 +92,10 @@ class Executor:
         if self._progress is None or self._index != moment.index:
             self._index, self._progress = moment.index, Progress(arm, thing.points)
         self._progress.update(arm, thing.points)
-        context = self._progress, moment.pictures, self._direct, moment.following
-        return Canonical(primitive.kind, arm, thing, target, *context)
+        context = self._progress, moment.pictures, self._direct
+        if waypoint := self._follower.waypoint(moment.index, primitive, thing, target):
+            return Canonical(Kind.MOVE, arm, thing, waypoint, *context)
+        return Canonical(primitive.kind, arm, thing, target, *context, moment.following)
 
     def _check_progress(self, arm: ArmState) -> None:
         last = self._last_change

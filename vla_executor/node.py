@@ -51,10 +51,14 @@ class ExecutorNode(LeapNode):
         self._frames: deque[Observation] = deque(maxlen=topics.MASKS.depth)
         self._latencies: deque[float] = deque(maxlen=10)
         self._busy_until = 0.0
+        self._routing = self._passed = False
+        self._routes = msg.Routes()
         self._chunks = self.publisher(topics.CHUNKS)
         self.subscribe(topics.CELL_INFO, self._on_cell)
         self.subscribe(topics.PLAN_REQUEST, self._on_request)
+        self.subscribe(topics.TASK_STATE, self._on_state)
         self.subscribe(topics.PLAN, self._on_plan)
+        self.subscribe(topics.ROUTES, self._on_routes)
         self.subscribe(topics.MASKS, self._on_masks)
         # After a slow answer, only the newest frame is worth another.
         self.subscribe(replace(topics.ACTIVE_PRIMITIVE, depth=1), self._on_active)
@@ -76,10 +80,31 @@ class ExecutorNode(LeapNode):
             policy.contract.check([] if settings.direct else self._plan, self._cell_id)
             if settings.direct and policy.contract.continues:
                 raise policy_failure("works from masks, and so has no direct mode")
+            if self._routing and not policy.contract.takes_points:
+                raise policy_failure(
+                    "works from pictures, which show no waypoint; switch routing off"
+                )
             direct = self._request.instruction if settings.direct else ""
             self._executor = Executor(policy, plan.task_id, direct, settings.blocking)
             self._latencies.extend([policy.seconds + _FRAME_AGE] * 2)
-            self.report(plan.task_id, msg.TaskEvent.PLAN_CHECKED)
+            self._passed = False
+            self._pass_plan()
+
+    def _on_state(self, state: msg.TaskState) -> None:
+        self._routing = state.routing
+
+    def _on_routes(self, routes: msg.Routes) -> None:
+        self._routes = routes
+        self._pass_plan()
+
+    def _pass_plan(self) -> None:
+        """With routing, only once every carry has a route."""
+        routes = list(map(convert.from_route, self._routes.routes)) if self._routing else []
+        routed = self._routes.task_id == self._task_id and not any(r.refusal for r in routes)
+        if self._executor and not self._passed and (routed or not self._routing):
+            self._passed = True
+            self._executor.follow(routes)
+            self.report(self._task_id, msg.TaskEvent.PLAN_CHECKED)
 
     def _on_masks(self, masks: msg.TrackedMasks) -> None:
         self._masks.append(masks)
@@ -130,7 +155,12 @@ class ExecutorNode(LeapNode):
             (frame.scene.rgb, frame.wrist.rgb) if frame else None,
             next((later.kind for later in self._plan[active.index + 1 :]), None),
         )
-        chunk = executor.step(moment, fixed or sorted(self._latencies)[-2])
+        latency = active.replayed_latency or fixed or sorted(self._latencies)[-2]
+        inputs = dict.fromkeys((topics.MASKS, topics.ACTIVE_PRIMITIVE), active.header.stamp)
+        inputs |= frame.stamps(topics.SCENE_COLOUR, topics.WRIST_COLOUR) if frame else {}
+        seed = msg.Decision.UNKNOWN_SEED if self._policy.remote else msg.Decision.NO_CHANCE
+        self.deciding("chunk", active.task_id, active.header, inputs, seed, latency=latency)
+        chunk = executor.step(moment, latency)
         if chunk:
             self._busy_until = stamp + fixed
             self._latencies.append(age + time.monotonic() - started)

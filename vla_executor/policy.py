@@ -68,6 +68,7 @@ class Policy:
             self._model = (ActClient if "http" in wanted else OpenpiClient)(settings.policy)
         # A server that is to state its own contract may turn out to want them.
         self.may_take_pictures = known is None or known.takes_pictures
+        self.remote = bool(scheme)
         self.contract: Contract
         self.seconds = 0.0  # that the last answer took
 

@@ -45,6 +45,7 @@ def _signal(signal: Signal, contract: Contract, seen: Canonical, committed: Acti
 
 
 def _fit(rgb: Rgb, contract: Contract) -> Rgb:
+    rgb = rgb[:, ::-1].copy() if contract.mirrored else rgb
     if contract.image_fit == "none":
         return rgb
     fit = ImageOps.pad if contract.image_fit == "pad" else Image.Image.resize

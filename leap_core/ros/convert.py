@@ -4,6 +4,7 @@ import array
 from collections.abc import Iterable
 from typing import Any
 
+import cv2
 import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, Quaternion, Transform, TransformStamped, Vector3
@@ -19,7 +20,7 @@ from leap_core.failures import FailureCode, TaskError
 from leap_core.geometry import Camera, make_pose
 from leap_core.primitives import Kind, Primitive
 from leap_core.ros.topics import BASE_FRAME
-from leap_core.values import ArmState, Chunk, Patch, Track
+from leap_core.values import ArmState, Chunk, Patch, Route, Track
 from leap_ros import msg
 
 
@@ -203,6 +204,22 @@ def from_tracks(message: msg.TrackedMasks) -> dict[str, Track]:
         )
         for mask in message.masks
     }
+
+
+def to_route(route: Route) -> msg.Route:
+    start, goal, *way = (Point(**_xyz(at)) for at in (route.start, route.goal, *route.waypoints))
+    message = msg.Route(primitive_index=route.primitive_index, refusal=route.refusal)
+    message.start, message.goal, message.waypoints = start, goal, way
+    if route.filmstrip is not None:
+        png = cv2.imencode(".png", route.filmstrip[..., ::-1])[1]
+        message.filmstrip = array.array("B", png.tobytes())
+    return message
+
+
+def from_route(message: msg.Route) -> Route:
+    """Without its filmstrip."""
+    places = np.array([(p.x, p.y, p.z) for p in (message.start, message.goal, *message.waypoints)])
+    return Route(message.primitive_index, places[0], places[1], places[2:], message.refusal)
 
 
 def to_image(pixels: NDArray[Any], header: Header) -> Image:

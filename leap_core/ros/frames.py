@@ -20,7 +20,8 @@ _STREAMS = {
     topics.ARM_STATE: (100, 0.03),
 }
 _CONSTANTS = (topics.SCENE_INFO, topics.WRIST_INFO, topics.CELL_INFO)
-TOPICS = (*_STREAMS, *_CONSTANTS)
+# A node takes what is waiting in this order, so a colour frame finds its newest companions.
+TOPICS = (*_CONSTANTS, *reversed(_STREAMS))
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,9 @@ class Observation:
     @property
     def header(self) -> Any:
         return self.messages[topics.SCENE_COLOUR].header
+
+    def stamps(self, *streams: Topic) -> dict[Topic, Any]:
+        return {topic: self.messages[topic].header.stamp for topic in streams}
 
     @cached_property
     def arm(self) -> ArmState:

@@ -1,11 +1,13 @@
 """What every node has: typed topics, a heartbeat, one way to fail a task, and one way to run."""
 
+import json
 import os
+import re
 import signal
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
@@ -19,14 +21,18 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import Trigger
 
+from leap_core import provenance
 from leap_core.failures import FailureCode, InputError, TaskError, Undone
 from leap_core.ros import convert, topics
 from leap_core.ros.environment import PARENT_VARIABLE, ros_environment
 from leap_core.ros.parameters import refuse_unknown
 from leap_core.ros.topics import Topic
-from leap_ros.msg import TaskEvent
+from leap_core.share import package_version
+from leap_ros.msg import Decision, NodeConfig, TaskEvent
 
 HEARTBEAT_PERIOD = 0.25  # s
+# Bags are passed around, so an address loses its user, password and query.
+_CREDENTIALS = re.compile(r"(?<=://)[^/]*@|\?.*")
 
 
 class LeapNode(Node):
@@ -35,6 +41,11 @@ class LeapNode(Node):
         self._events = self.publisher(topics.TASK_EVENTS)
         self._diagnostics = self.publisher(topics.DIAGNOSTICS)
         self.problem = ""  # while set, the heartbeat is an error and tasks are refused
+        self.warning = ""  # while set, the heartbeat is a warning
+        self._decisions = self.publisher(topics.DECISIONS)
+        self._configs = self.publisher(topics.CONFIG)
+        self._facts: dict[str, Any] = {}
+        self._described: dict[str, str] | None = None
 
     @property
     def now(self) -> float:
@@ -74,6 +85,35 @@ class LeapNode(Node):
             TaskEvent(task_id=task_id, source=self.get_name(), kind=kind, **fields)
         )
 
+    def deciding(
+        self,
+        subject: str,
+        task_id: str,
+        header: Any,
+        inputs: Mapping[Topic, Any],
+        seed: int = Decision.NO_CHANCE,
+        **detail: Any,
+    ) -> None:
+        """Say what is about to be decided. `inputs` has the stamp of each message that it takes."""
+        decision = Decision(header=header, task_id=task_id, node=self.get_name(), subject=subject)
+        decision.inputs, decision.stamps = [topic.name for topic in inputs], list(inputs.values())
+        decision.seed, decision.detail = seed, json.dumps(detail) if detail else ""
+        self._decisions.publish(decision)
+
+    def describe(self, **facts: Any) -> None:
+        """Publish the parameters, the hashes of the files read so far, and these facts."""
+        self._facts |= facts
+        self._described = files = dict(provenance.collect())
+        values = {
+            name: _CREDENTIALS.sub("", item.value) if "://" in str(item.value) else item.value
+            for name, item in self.get_parameters_by_prefix("").items()
+        }
+        config = NodeConfig(node=self.get_name(), version=package_version())
+        config.facts = json.dumps(self._facts)
+        config.parameters = json.dumps(values, default=list)
+        config.files, config.sha256 = list(files), list(files.values())
+        self._configs.publish(config)
+
     @contextmanager
     def working_on(self, task_id: str) -> Iterator[None]:
         """Whatever goes wrong in the block fails the task, and the node lives on."""
@@ -90,10 +130,13 @@ class LeapNode(Node):
             self.report(task_id, TaskEvent.FAILED, failure=convert.to_failure(failure))
 
     def beat(self) -> None:
+        if self._described != provenance.collect():
+            self.describe()
+        level = DiagnosticStatus.WARN if self.warning else DiagnosticStatus.OK
         status = DiagnosticStatus(
-            level=DiagnosticStatus.ERROR if self.problem else DiagnosticStatus.OK,
+            level=DiagnosticStatus.ERROR if self.problem else level,
             name=self.get_fully_qualified_name(),
-            message=self.problem or "ready",
+            message=self.problem or self.warning or "ready",
         )
         self._diagnostics.publish(
             DiagnosticArray(header=convert.to_header(self.now), status=[status])
@@ -106,6 +149,7 @@ class LeapNode(Node):
 def run(make_node: Callable[[], LeapNode]) -> None:
     """The `main` of every node executable."""
     os.environ.update(ros_environment())
+    provenance.collect()
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: sys.exit(0))  # nothing needs closing yet

@@ -7,8 +7,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Point
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import CameraInfo, Image, JointState
-from std_msgs.msg import String
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState
 from tf2_msgs.msg import TFMessage
 
 from leap_ros import msg
@@ -51,7 +50,10 @@ PLAN_REQUEST = Topic("task/plan_request", msg.PlanRequest, 1, latched=True)
 BLUEPRINT = Topic("task/blueprint", msg.Blueprint, 1, latched=True)
 PROPOSAL = Topic("task/proposal", msg.PrimitivePlan, 1, latched=True)  # the supervisor adapts it
 PLAN = Topic("task/plan", msg.PrimitivePlan, 1, latched=True)
-RULES_DIGEST = Topic("rules_digest", String, 1, latched=True)  # the rule code's SHA-256
+ROUTES = Topic("task/routes", msg.Routes, 1, latched=True)
+FILMSTRIP = Topic("task/filmstrip/compressed", CompressedImage, 1, latched=True)
+DECISIONS = Topic("decisions", msg.Decision, 100)
+CONFIG = Topic("config", msg.NodeConfig, 20, latched=True)
 CLOCK = Topic("/clock", Clock)
 DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray, 50)
 TF = Topic("/tf", TFMessage, 100)
@@ -61,6 +63,7 @@ EXECUTE_TASK = "execute_task"  # leap_ros/action/ExecuteTask
 LOAD_SCENE = "sim/load_scene"  # leap_ros/srv/LoadScene
 POINT_AT = "point_at"  # leap_ros/srv/PointAt
 FREEDRIVE = "arm/freedrive"  # std_srvs/srv/SetBool
+SHIFT_CLOCK = "sim/shift_clock"  # std_srvs/srv/SetBool: an hour on, or else back
 # std_srvs/srv/Trigger:
 ACCEPT = "task/accept"
 STOP = "arm/stop"

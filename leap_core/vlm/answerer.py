@@ -11,6 +11,7 @@ import torch
 from peft import PeftModel
 from safetensors import SafetensorError
 
+from leap_core import provenance
 from leap_core.arrays import Rgb
 from leap_core.failures import FailureCode, InputError, TaskError
 from leap_core.vlm.backend import Question, VlmSettings
@@ -40,6 +41,7 @@ class Answerer:
         except (OSError, ValueError, RuntimeError, SafetensorError) as error:
             reason = str(error)[:300]
             raise InputError(f"{adapter} is no adapter for {settings.model}: {reason}") from error
+        provenance.note(*adapter.glob("*.safetensors"))
         self.counter = None
         if (adapter / COUNTER_FILE).exists():
             self.counter = Counter.load(adapter / COUNTER_FILE, self.vlm.patch_width)

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rosbags.rosbag2 import Reader
 
 from leap_core.arrays import Rgb
 from leap_core.primitives import Primitive
 from leap_core.ros import convert, frames, topics
 from leap_core.values import ArmState
-from leap_tools.bags import read_bag
+from leap_tools.bags.contents import JPEGS
+from leap_tools.bags.pictures import as_image
+from leap_tools.bags.reader import Bag
 from leap_training.readers.demonstration import Demonstration, EpisodeError, Motion, check_length
 
 _RATE = 10  # Hz of trajectory time, as the recorder keeps pictures
@@ -91,10 +92,12 @@ def _opening(path: Path) -> Iterator[None]:
 
 
 def _check_topics(path: Path) -> None:
-    with _opening(path), Reader(path) as reader:
-        found = {name: f"{t.msgcount} {t.msgtype}" for name, t in reader.topics.items()}
-    if f"/{topics.ARM_STATE.name}" not in found:
-        listed = ", ".join(f"{name} ({content})" for name, content in found.items())
+    with _opening(path):
+        bag = Bag(path)
+    if damage := [flaw for flaw in bag.flaws if "metadata.yaml" not in flaw]:
+        raise EpisodeError(f"The bag {path} cannot be read whole: {damage[0]}")
+    if topics.ARM_STATE not in bag.sources:
+        listed = ", ".join(f"{k} ({n} {bag.channels[k].type})" for k, n in bag.counts.items())
         raise EpisodeError(
             f"It is no leap_ros bag: it has {listed or 'no topic'}, and no "
             f"/{topics.ARM_STATE.name} with the tool's pose and the gripper. "
@@ -105,9 +108,13 @@ def _check_topics(path: Path) -> None:
 def _observations(path: Path, task: _Task) -> Iterator[frames.Observation]:
     synchroniser = frames.Synchroniser()
     with _opening(path):
-        for topic, message in read_bag(path):
+        for topic, message in Bag(path).messages():
             task.note(topic, message)
-            if topic in frames.TOPICS and (seen := synchroniser.add(topic, message)):
+            if topic is JPEGS[topics.WRIST_COLOUR]:  # few of the wrist's pictures are lossless
+                seen = synchroniser.add(topics.WRIST_COLOUR, as_image(message))
+            else:
+                seen = synchroniser.add(topic, message) if topic in frames.TOPICS else None
+            if seen:
                 yield seen
 
 

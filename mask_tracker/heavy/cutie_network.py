@@ -18,6 +18,7 @@ from cutie.model.cutie import CUTIE
 from cutie.model.utils import resnet
 from omegaconf import OmegaConf
 
+from leap_core import provenance
 from leap_core.failures import InputError
 from leap_core.files import atomic_path
 
@@ -71,6 +72,7 @@ def load_network(weights: str) -> Any:
     path = path / _FILE_NAME if path.is_dir() else path
     if not path.is_file():
         raise InputError(f"there are no Cutie weights at {path}; they are published at {RELEASE}")
+    provenance.note(path)
     try:
         state = torch.load(path, map_location="cpu", weights_only=True)
     except (pickle.UnpicklingError, RuntimeError, EOFError, KeyError, IndexError) as error:

@@ -103,18 +103,31 @@ def _prop(task: Task, name: str) -> Prop:
 
 def _place(task: Task, names: list[str], rng: np.random.Generator) -> list[Placement] | None:
     placed: list[Placement] = []
+    lined_up = _line_up(task, rng) if task.screened else {}
     for name in names:
         prop = _prop(task, name)
         colour = _colour(prop, rng)
         for x, y, yaw in rng.uniform(*_RANGES.get(name, _LOOSE_RANGE), (50, 3)).tolist():
             scale = rng.uniform(0.92, 1.08)
-            candidate = Placement(name, prop, *task.at.get(name, (x, y)), yaw, colour, scale)
+            pose = lined_up.get(name) or (*task.at.get(name, (x, y)), yaw)
+            candidate = Placement(name, prop, *pose, colour, scale)
             if not any(candidate.overlaps(other, _FINGER_ROOM) for other in placed):
                 placed.append(candidate)
                 break
         else:
             return None
     return _huddle(placed) if task.crowded else placed
+
+
+def _line_up(task: Task, rng: np.random.Generator) -> dict[str, tuple[float, float, float]]:
+    """The camera sees the screen nearly edge on, so that it hides neither of the two."""
+    x, y = rng.uniform((0.5, -0.22), (0.54, -0.17))
+    angle = math.atan2(_RIGHT[1], _RIGHT[0]) + rng.uniform(-0.25, 0.25) + np.pi * rng.integers(2)
+    reaches = rng.uniform(0.16, 0.19, 2) * (-1, 1)
+    return {"screen": (x, y, angle + np.pi / 2 + rng.uniform(-0.2, 0.2))} | {
+        name: (x + reach * math.cos(angle), y + reach * math.sin(angle), rng.uniform(-np.pi, np.pi))
+        for name, reach in zip(task.goals[0], reaches, strict=True)
+    }
 
 
 def _colour(prop: Prop, rng: np.random.Generator) -> tuple[float, ...]:

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 from rosgraph_msgs.msg import Clock
+from std_srvs.srv import SetBool
 
 from leap_core.failures import FailureCode, TaskError
 from leap_core.ros import convert, topics
@@ -54,6 +55,7 @@ class SimCellNode(ArmNode):
         self.publish_cell(CELL_ID, SCENE_CAMERA, WRIST_CAMERA)
         offer_scene_services(self, lambda: self._cell.world, self._load)
         self.offer(topics.DISTURBED, self._disturbed)
+        self.create_service(SetBool, topics.SHIFT_CLOCK, self._shift_clock)
         self.every(0.02, self._pace_lockstep if self._lockstep else self._keep_up)
 
     @property
@@ -128,6 +130,16 @@ class SimCellNode(ArmNode):
                 camera.publish(replace(frame, stamp=self._time))
             self._frame_step += (self._steps - self._frame_step) // _FRAME_STEPS * _FRAME_STEPS
             self._published_at = time.monotonic()
+
+    def _shift_clock(self, request: SetBool.Request, _: SetBool.Response) -> SetBool.Response:
+        """As when a time server sets a real cell's."""
+        steps = round(3600 / TIMESTEP) * (1 if request.data else -1)
+        self._steps, self._frame_step = self._steps + steps, self._frame_step + steps
+        self._wall_offset += steps * TIMESTEP
+        self._in_flight.clear()
+        if self._lockstep:
+            self._next_frame()
+        return SetBool.Response(success=True)
 
     def _disturbed(self) -> str:
         if not self._cell.disturbance.happened:

@@ -76,6 +76,10 @@ def _jug(body: Body, colour: Colour, _scale: float) -> None:
         )
 
 
+def _screen(body: Body, colour: Colour, scale: float) -> None:
+    add_block(body, (0.13 * scale, 0.025, 0.21 * scale), colour)
+
+
 def marble(body: Body) -> None:
     body.add_geom(size=(0.007, 0, 0), rgba=(*WHITE, 1), density=2500)
 
@@ -102,6 +106,7 @@ PROPS = {
     "knob": Prop(fixtures.knob, [DARK, (0.25, 0.25, 0.3)], (0.045, 0.045), loose=False, symmetry=0),
     "button": Prop(fixtures.button, [_RED, _GREEN], (0.036, 0.036), loose=False),
     "box": Prop(fixtures.box, [(0.2, 0.65, 0.6), (0.9, 0.45, 0.3)], (0.055, 0.075), loose=False),
+    "screen": Prop(_screen, [(0.3, 0.32, 0.4), (0.45, 0.42, 0.38)], (0.065, 0.013), loose=False),
     "sponge": Prop(_sponge, [_YELLOW, (0.95, 0.55, 0.6)], (0.04, 0.024)),
     "cube": Prop(_cube, [_RED, _ORANGE, _PURPLE, _GREEN], (0.02, 0.02), symmetry=np.pi / 2),
     "cup": Prop(_cup, [WHITE, _RED, _GREEN, _YELLOW, _ORANGE], (0.028, 0.028), symmetry=0),

@@ -28,6 +28,7 @@ class Task(Strict):
     lying: dict[str, str] = Field(default_factory=dict)  # thing: the fixture or drawer it starts on
     open: Literal["top drawer", "bottom drawer", "any", "none"] = "any"
     crowded: bool = False  # the loose things touch each other
+    screened: bool = False  # the screen stands between the first goal's thing and its place
     disturbance: Literal[
         "", "move the target", "move the object", "knock the object out", "shut the drawer"
     ] = ""  # in mid-task, to the first goal's things

@@ -153,3 +153,11 @@ D4:
   open: top drawer
   disturbance: shut the drawer
   goals: [[cube, top drawer]]
+O1:  # fails without `supervisor.routing`
+  suite: obstacle
+  instruction: put the sponge on the plate
+  fixtures: [plate, screen]
+  things: [sponge]
+  open: none
+  screened: true
+  goals: [[sponge, plate]]

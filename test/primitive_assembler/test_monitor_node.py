@@ -13,7 +13,8 @@ from leap_core.ros import convert, topics
 from leap_core.ros.environment import ros_environment
 from leap_core.ros.node import LeapNode
 from leap_ros.msg import PrimitivePlan, TaskEvent, TaskState, TrackedMasks
-from leap_tools.bags import read_bag
+from leap_tools.bags.reader import Bag
+from leap_tools.bags.run import Run
 from leap_tools.processes import private_domain
 from leap_tools.recorder_node import RecorderNode
 from primitive_assembler.monitor_node import SwitchMonitorNode
@@ -47,10 +48,8 @@ def test_a_failing_rule_fails_each_task_but_not_the_node_and_the_bag_has_its_has
                 node.destroy_node()
             rclpy.shutdown()
     for task_id in ("first", "second"):
-        digests = [
-            m.data for topic, m in read_bag(tmp_path / task_id) if topic is topics.RULES_DIGEST
-        ]
-        assert digests == [hashlib.sha256(CODE.encode()).hexdigest()]
+        facts = Run(Bag(tmp_path / task_id)).facts("switch_monitor")
+        assert facts == {"rules": CODE, "rules_sha256": hashlib.sha256(CODE.encode()).hexdigest()}
 
 
 def fail_a_task(executor, cell, task_id):

@@ -24,7 +24,7 @@ from leap_core.primitives import Kind, Primitive
 from leap_core.ros import convert, topics
 from leap_core.values import STROKE
 from leap_ros import msg
-from leap_tools.bags import BagWriter
+from leap_tools.bags.writer import BagWriter
 from leap_training.readers import open_source
 from leap_training.readers.conventions import Conventions
 from leap_training.readers.demonstration import EpisodeError, reading

@@ -1,0 +1,37 @@
+"""`leap replay`: chosen nodes decide again on a bag's inputs, and are compared with it."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from leap_core.commands import console
+from leap_tools.bags.account import account
+from leap_tools.bags.run import Run
+from leap_tools.client import Client
+from leap_tools.processes import Nodes, private_domain
+from leap_tools.replay.nodes import chosen_nodes, replay_graph
+from leap_tools.replay.player import Player
+
+
+def replay(
+    run: Run, names: str, models: str | None, params: Path | None, settings: Sequence[str]
+) -> dict[str, Any]:
+    nodes = chosen_nodes(run, names)
+    with tempfile.TemporaryDirectory(prefix="leap-") as scratch, private_domain() as namespace:
+        graph = replay_graph(run, nodes, Path(scratch), models, params, settings)
+        console.print(f"Starting {', '.join(nodes)}")
+        with Nodes(graph, namespace, Path(scratch)) as up, Client(namespace, up.check) as client:
+            return play(run, nodes, client)
+
+
+def play(run: Run, nodes: Sequence[str], client: Client) -> dict[str, Any]:
+    """The nodes are those of `replay_graph`, under the client's namespace."""
+    player = Player(run, nodes, client)
+    player.play()
+    result = player.comparison.summary()
+    return result | {
+        "task": run.id,
+        "nodes": list(nodes),
+        "notes": account(run)["notes"] + player.notes,
+    }
