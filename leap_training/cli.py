@@ -7,11 +7,12 @@ from leap_training.commands import (
     planner_data,
     policy,
     simulation,
+    visual,
     vlabench,
 )
 
 app = make_app("The offline half: demonstrations, disassembly and training.")
-for module in (simulation, disassembly, policy, planner_data, blueprint, vlabench):
+for module in (simulation, disassembly, policy, planner_data, blueprint, vlabench, visual):
     app.add_typer(module.app)
 
 

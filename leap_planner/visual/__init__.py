@@ -1,0 +1,1 @@
+"""Plans made of pictures. Optional: the main loop runs without it."""
