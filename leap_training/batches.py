@@ -11,7 +11,8 @@ import torch
 from torch import Tensor
 
 from leap_core import regions
-from leap_core.primitives import Kind
+from leap_core.primitives import CARRIES, Kind
+from leap_training import detours
 from leap_training.expert import CREEP, END_STOP
 from leap_training.rotations import to_matrices, to_vectors
 from vla_executor.network import HORIZON, MAX_COMMITTED, POINTS, Inputs, is_among
@@ -49,6 +50,46 @@ def _mirror(inputs: Inputs, targets: Targets, chosen: Tensor) -> tuple[Inputs, T
         offsets=targets.offsets * xyz[:, None],
         turns=targets.turns * (xyz * flip[:, 1:2])[:, None],
     )
+
+
+def _detour(
+    anchor: Tensor,
+    targets: Targets,
+    kind: Tensor,
+    purpose: Tensor,
+    clouds: Tensor,
+    now: dict[str, Tensor],
+    closing: Tensor,
+) -> Tensor:
+    """Moves some hands to where no demonstration has one, and redraws `targets`. Returns how far."""
+    holding, (thing, place) = now["gripper"][:, 2] > 0, clouds.unbind(dim=1)
+    luck, share, other = torch.rand(3, len(kind), device=kind.device)
+    away, top = detours.distance_to(thing, anchor), detours.top_of(thing)
+    reaching = is_among(kind, Kind.GRASP) & ~holding & ~closing
+    leaving = is_among(kind, Kind.PUSH, Kind.PULL) & (away > 0.3)
+    sinking = is_among(kind, *CARRIES) & holding & (now["has_target"] > 0) & (purpose == 0)
+    sinking &= detours.distance_to(place, anchor) < 0.3
+    moved = torch.zeros_like(anchor)
+    slid = reaching & (away < 0.05) & (luck < 0.25)  # from under the hand
+    moved[:, :2] = slid[:, None] * 0.15 * share[:, None] ** 2 * _directions(other)
+    cornered = leaving & (luck < 0.5) & (away * (1 + share) > 0.45)
+    moved[:, :2] += cornered[:, None] * (anchor - thing.mean(dim=1))[:, :2] * share[:, None]
+    moved[:, 2] += cornered * (0.1 + 0.2 * other - anchor[:, 2])
+    moved[:, 2] += (sinking & (luck < 0.2)) * 0.2 * share
+    start, way = anchor + moved, anchor[:, None] + targets.offsets
+    away = detours.distance_to(thing, start)
+    low = reaching & (away > 0.025) & (start[:, 2] < top + 0.1)
+    moved *= (low | ~slid)[:, None]
+    leaving &= cornered | (away > 0.45)
+    way[low], targets.closing[low] = detours.rise_first(start[low], thing[low]), 0
+    way[leaving] = detours.leave_low(start[leaving], thing[leaving])
+    way[sinking] = detours.sink_early(start[sinking], way[sinking], place[sinking])
+    targets.offsets[:] = way - (anchor + moved)[:, None]
+    return moved
+
+
+def _directions(turns: Tensor) -> Tensor:
+    return torch.stack([(torch.pi * 2 * turns).cos(), (torch.pi * 2 * turns).sin()], dim=1)
 
 
 class Batches:
@@ -146,6 +187,10 @@ class Batches:
             now["clouds"], chance(0.2) & (purpose == 0) & ~is_among(kind, Kind.INSERT, Kind.TILT)
         )
         clouds[:, 0] += (holding[:, None] * (drift + normal(0.002, 0.002, 0.002)))[:, None]
+        moved = _detour(anchor[:, :3, 3], targets, kind, purpose, clouds, now, last_closing > 0)
+        anchor[:, :3, 3] += moved
+        drift += moved
+        clouds[:, 0] += (holding[:, None] * moved)[:, None]
         # After a push or a missed grasp, a grasp begins with the fingers shut on nothing.
         shut = seizing & (closing[:, :4].sum(dim=1) + closings == 0) & ~holding & chance(0.08)
         reopening = shut & (count > 0) & chance(0.7)
@@ -162,6 +207,7 @@ class Batches:
         # The height of a place says nothing about how to reach it.
         lifted = (is_among(kind, Kind.PLACE) & chance(0.5))[:, None] * normal(0.0, 0.0, 0.06)
         lifted += (grasping & ~holding & chance(0.3))[:, None] * normal(0.0, 0.0, 0.02).abs()
+        lifted += (grasping & (purpose == 0) & chance(0.1))[:, None] * normal(0.0, 0.0, 0.12).abs()
         anchor[:, :3, 3] += lifted
         reference = now["reference"]
         reference[:, :3, 3] += drift + lifted
