@@ -9,9 +9,13 @@ from leap_core.failures import InputError
 
 BENCHMARKS = {
     "cutie": "leap_tools.bench_cutie",
+    "diagnosis": "leap_tools.faults.diagnosis",
     "executor": "leap_tools.bench_executor",
+    "faults": "leap_tools.faults.survival",
     "first-frame": "leap_tools.bench_first_frame",
     "grounding": "leap_tools.bench_grounding",
+    "report": "leap_tools.bench_report",
+    "routes": "leap_tools.bench_routes",
     "rules": "leap_tools.bench_rules",
     "outcomes": "leap_tools.bench_outcomes",
     "planner": "leap_tools.bench_planner",

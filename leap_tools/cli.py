@@ -128,7 +128,9 @@ app.command("eval")(evaluate)
 def bench(
     name: Annotated[str, Argument(help=", ".join(BENCHMARKS) + ".")],
     weights: Annotated[str | None, Option(help="For cutie: a checkpoint; else random.")] = None,
-    data: Annotated[Path | None, Option(help="For tracker: where davis_bmx_trees is.")] = None,
+    data: Annotated[
+        Path | None, Option(help="For tracker: outside data. For report: a run.")
+    ] = None,
     part: Annotated[str | None, Option(help="For tracker, faults and diagnosis: a part.")] = None,
     out: Annotated[Path | None, Option(help="For faults and diagnosis: resumes here.")] = None,
     seed: Annotated[int | None, Option(min=0, help="For faults and diagnosis.")] = None,

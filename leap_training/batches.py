@@ -61,7 +61,7 @@ def _detour(
     now: dict[str, Tensor],
     closing: Tensor,
 ) -> Tensor:
-    """Moves some hands to where no demonstration has one, and redraws `targets`. Returns how far."""
+    """How far some hands are moved, to where no demonstration has one. Redraws `targets`."""
     holding, (thing, place) = now["gripper"][:, 2] > 0, clouds.unbind(dim=1)
     luck, share, other = torch.rand(3, len(kind), device=kind.device)
     away, top = detours.distance_to(thing, anchor), detours.top_of(thing)

@@ -62,7 +62,7 @@ def _middle(cloud: Tensor) -> Tensor:
 
 
 def _steer(position: Tensor, cloud: Tensor, law: Law) -> Tensor:
-    """`law` takes the distance and the height; it gives the wanted height and the share of speed."""
+    """`law` turns the distance and the height into the wanted height and a share of speed."""
     middle, path = _middle(cloud), []
     for _ in range(HORIZON):
         error = middle - position[:, :2]

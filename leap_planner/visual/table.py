@@ -59,7 +59,7 @@ def survey(
     if between.sum() < _FEWEST:
         return None
     steps = np.array([settings.row_spacing, length / (SIDE - 1)])
-    offsets = (np.stack(np.indices((SIDE, SIDE)), axis=-1) - START) * steps @ axes
+    offsets = (np.indices((SIDE, SIDE)).transpose(1, 2, 0) - START) * steps @ axes
     middles = np.dstack([start[:2] + offsets, np.full((SIDE, SIDE), level)])
     # Far enough that the way between two free cells is clear too.
     room = np.hypot(settings.clearance, steps.max() / 2)

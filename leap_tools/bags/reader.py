@@ -22,7 +22,7 @@ from leap_core.ros.topics import Topic
 from leap_tools.bags.contents import FORMAT_VERSION, RECORDED, our_types, stored_name, type_name
 from leap_tools.bags.storage import Channel, McapFile, SqliteFile
 
-_STORAGES: dict[str, type[McapFile | SqliteFile]] = {".mcap": McapFile, ".db3": SqliteFile}
+_STORAGES = (".mcap", ".db3")
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"  # no serialised message begins so
 
 
@@ -104,7 +104,7 @@ class Bag:
                     zstandard.ZstdDecompressor().copy_stream(source, unpacked)
                 except zstandard.ZstdError as error:
                     self._flaws[f"{packed.name} is damaged: {error}."] = None
-        return _STORAGES[file.suffix](file)
+        return McapFile(file) if file.suffix == ".mcap" else SqliteFile(file, Path(self._scratch.name))
 
     def _match(self, remaps: Sequence[str]) -> dict[Topic, str]:
         ours = {stored_name(topic): topic for topic in RECORDED}

@@ -3,6 +3,8 @@
 The libraries' own readers need a whole file, or else unpack every chunk of it.
 """
 
+import os
+import shutil
 import sqlite3
 import struct
 from collections import Counter
@@ -11,7 +13,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from mcap import records
 from mcap.data_stream import ReadDataStream
@@ -127,10 +129,11 @@ def _parse(opcode: int, data: bytes) -> list[records.McapRecord]:
 
 
 class SqliteFile:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, scratch: Path) -> None:
         self.path = path
         self.format = 0
         self.flaws: dict[str, None] = {}
+        self._readable = self._whole_pages(scratch)
         listed = list(self._rows("SELECT id, name, type FROM topics"))
         tables = {name for (name,) in self._rows("SELECT name FROM sqlite_master")}
         query = "SELECT topic_type, encoded_message_definition FROM message_definitions"
@@ -147,10 +150,22 @@ class SqliteFile:
         for number, time, data in self._rows(f"{query} ORDER BY id"):
             yield self._topics[number], time, data
 
-    def _rows(self, query: str) -> Iterator[tuple]:  # type: ignore[type-arg]
+    def _whole_pages(self, scratch: Path) -> Path:
+        """SQLite would fill a page that is cut short with zeros, and read those as messages."""
+        with self.path.open("rb") as file:
+            page = int.from_bytes(file.read(18)[16:], "big")
+        size, page = self.path.stat().st_size, page if page >= 512 else 1 << 16
+        if size and not size % page:
+            return self.path
+        self.flaws[f"{self.path.name} is cut short, at {size:,} bytes."] = None
+        copy = shutil.copyfile(self.path, scratch / f"whole-{self.path.name}")
+        os.truncate(copy, size - size % page)
+        return copy
+
+    def _rows(self, query: str) -> Iterator[Any]:
         # A killed recorder may have left its last messages in the write-ahead log.
-        logged = self.path.with_name(f"{self.path.name}-wal").exists()
-        address = f"{self.path.resolve().as_uri()}?{'mode=ro' if logged else 'immutable=1'}"
+        logged = Path(f"{self._readable}-wal").exists()
+        address = f"{self._readable.resolve().as_uri()}?{'mode=ro' if logged else 'immutable=1'}"
         try:
             with closing(sqlite3.connect(address, uri=True)) as database:
                 database.execute("PRAGMA writable_schema = ON")  # or a short file is refused whole

@@ -13,6 +13,8 @@ from leap_tools.processes import Nodes, private_domain
 from leap_tools.replay.nodes import chosen_nodes, replay_graph
 from leap_tools.replay.player import Player
 
+__all__ = ["chosen_nodes", "play", "replay"]
+
 
 def replay(
     run: Run, names: str, models: str | None, params: Path | None, settings: Sequence[str]

@@ -86,7 +86,8 @@ def replay_graph(
 
 
 def _recorded(run: Run, node: str, scratch: Path) -> dict[str, Any]:
-    values = run.parameters(node) | {"use_sim_time": True}
+    values = run.parameters(node)
+    values["use_sim_time"] = True
     if node == "mask_tracker":  # on a wall clock, no two replays would correct the same frame
         values["lockstep_latency"] = values.get("lockstep_latency") or KEYFRAME_LATENCY
     code = run.facts(node).get("rules")

@@ -18,6 +18,7 @@ from leap_tools.report.spans import Sensed, Span
 _GRIPPER_TIME = 1.2  # s of trajectory time: twice the fingers' whole stroke
 _LEFT_BEHIND, _TOUCH = 0.04, 8.0  # m and N
 _SEEN_THROUGH, _EMPTY = 0.015, 0.5  # m, and the share of a mask's points for which that is so
+_CLEAR = 0.08  # m from the tool to what it has put down
 _FLAT = 0.008  # m
 _SAME_TIME = 0.45  # s
 _OVERDUE = 3.0  # s for which a primitive's result has shown
@@ -31,9 +32,8 @@ def out_of_order(attempt: Attempt, spans: Sequence[Span]) -> str:
     first = next((seen for span in spans for seen in span.sensed()), None)
     if first is None or first.arm.holding:
         return ""
-    for before, primitive in pairwise([None, *attempt.plan]):
-        in_hand = before and before.object == primitive.object
-        if primitive.kind in _NEEDS_A_GRASP and not in_hand:
+    for before, primitive in zip(["", *(p.object for p in attempt.plan)], attempt.plan, strict=False):
+        if primitive.kind in _NEEDS_A_GRASP and before != primitive.object:
             return f"The plan has {primitive}, and nothing before it takes hold of that."
     return ""
 
@@ -103,7 +103,8 @@ def _has_result(frames: Sequence[Sensed], span: Span) -> bool:
         if kind in (Kind.LIFT, Kind.MOVE):
             return holding and there
         if kind in (Kind.PLACE, Kind.INSERT):
-            return there and not holding and np.linalg.norm(middle - seen.arm.tool[:3, 3]) > 0.08
+            away = float(np.linalg.norm(middle - seen.arm.tool[:3, 3]))
+            return there and not holding and away > _CLEAR
         return kind is Kind.GRASP and holding and seen.thing.held
 
     return bool(frames) and all(map(shows, frames))
@@ -124,8 +125,7 @@ class MaskCheck:
             thing, target = tracks[primitive.object], tracks.get(primitive.target)
             if primitive.kind is Kind.GRASP and np.ptp(thing.points[:, 2]) < _FLAT:
                 return f"The mask of the {thing.name} lies on something flat, such as the table."
-            apart = target and np.linalg.norm(thing.points.mean(0) - target.points.mean(0))
-            if target and apart is not None and apart < _FLAT / 2:
+            if target and np.allclose(thing.points.mean(0), target.points.mean(0), 0, _FLAT / 2):
                 return f"The {thing.name} and the {target.name} were given the same mask."
         if empty := _first_empty(tracks.values(), scene):
             return f"The depth shows nothing where the {empty} was first found."

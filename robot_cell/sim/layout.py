@@ -109,8 +109,8 @@ def _place(task: Task, names: list[str], rng: np.random.Generator) -> list[Place
         colour = _colour(prop, rng)
         for x, y, yaw in rng.uniform(*_RANGES.get(name, _LOOSE_RANGE), (50, 3)).tolist():
             scale = rng.uniform(0.92, 1.08)
-            pose = lined_up.get(name) or (*task.at.get(name, (x, y)), yaw)
-            candidate = Placement(name, prop, *pose, colour, scale)
+            pose: tuple[float, float, float] = (*task.at.get(name, (x, y)), yaw)
+            candidate = Placement(name, prop, *lined_up.get(name, pose), colour, scale)
             if not any(candidate.overlaps(other, _FINGER_ROOM) for other in placed):
                 placed.append(candidate)
                 break

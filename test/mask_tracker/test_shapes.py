@@ -37,8 +37,10 @@ def test_only_what_lies_on_a_plate_counts_as_on_it():
 @pytest.mark.parametrize("seed", range(4))
 def test_a_second_thing_lands_beside_the_first(seed):
     world, scene, cabinet = look("X1", seed, "cabinet")
-    spot = regions.centre(shapes.landing(scene.points(cabinet), scene))
-    assert np.linalg.norm((spot - truth.centre_of(world, "cup"))[:2]) > 0.065
+    origin = np.array([0.3 + 0.1 * seed, -0.2, 0.0])
+    spot = regions.centre(shapes.landing(scene.points(cabinet), scene, origin))
+    way = np.linspace(origin, spot, 100) - truth.centre_of(world, "cup")
+    assert np.linalg.norm(way[:, :2], axis=1).min() > 0.062
     assert spot[2] == pytest.approx(fixtures.CABINET_SIZE[2], abs=0.004)
     assert regions.depth_inside(scene.points(cabinet), spot) > 0.025
 
@@ -48,7 +50,7 @@ def test_a_second_thing_lands_beside_the_first(seed):
 )
 def test_an_empty_target_is_used_in_the_middle(task, name):
     _, scene, target = look(task, 0, name)
-    assert shapes.landing(scene.points(target), scene) is None
+    assert shapes.landing(scene.points(target), scene, np.zeros(3)) is None
 
 
 def test_two_cups_in_one_mask_come_apart_and_one_cup_does_not():
