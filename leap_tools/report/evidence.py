@@ -17,7 +17,7 @@ from leap_tools.report.spans import Sensed, Span
 
 _GRIPPER_TIME = 1.2  # s of trajectory time: twice the fingers' whole stroke
 _LEFT_BEHIND, _TOUCH = 0.04, 8.0  # m and N
-_SEEN_THROUGH, _EMPTY = 0.015, 0.5  # m, and the share of a mask's points for which that is so
+_SEEN_THROUGH, _EMPTY = 0.015, 0.25  # m, and the share of a mask's points for which that is so
 _CLEAR = 0.08  # m from the tool to what it has put down
 _FLAT = 0.008  # m
 _SAME_TIME = 0.45  # s
