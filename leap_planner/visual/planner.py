@@ -76,6 +76,8 @@ class VisualPlanner(nn.Module):
 
     def plan(self, picture: Rgb) -> Plan:
         """One greedy rollout. The parser only says when to stop; it never alters a frame."""
+        if picture.ndim > 3:
+            raise InputError(f"a plan starts from one picture, not an array of {picture.shape}")
         if not np.isin(read_cells(picture), LOOKS[self.task]).all():
             raise InputError(f"this is not a picture of {self.task.value}")
         agent_cell(picture)
