@@ -66,7 +66,7 @@ def blueprint(
 
 @app.command()
 def blueprint_eval(
-    cases: Annotated[str, Argument(help="test, independent, tasks or a YAML file.")] = "test",
+    cases: Annotated[str, Argument(help="fresh, test, independent, tasks or a YAML file.")] = "test",
     layouts: Annotated[int, Option(min=1, max=1000, help="For each case.")] = 1,
     adapter: Adapter = "",
     read_picture: Annotated[bool, Option(help="Let the picture add steps.")] = True,
