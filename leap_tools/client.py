@@ -109,7 +109,7 @@ class Client:
                 console.print(f"Waiting: {status.message}")
                 speak_at += _PROGRESS_PERIOD
             levels = [self.statuses[name].level for name in needed if name in self.statuses]
-            well = levels == [DiagnosticStatus.OK] * len(needed) and self.statuses.keys() >= {*also}
+            well = DiagnosticStatus.ERROR not in levels and self.statuses.keys() >= {*needed, *also}
             return well and self._action.server_is_ready()
 
         try:
