@@ -26,7 +26,7 @@ from leap_planner.visual.worlds import (
 
 UNKNOWN = -1  # a cell that looks like nothing we draw
 # Grey levels, root mean square: under half the distance between the two most similar looks.
-TOLERANCE = 16.0
+TOLERANCE = 7.5
 Verdicts = NDArray[np.int64]  # values of Action and Fault
 
 
