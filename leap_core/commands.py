@@ -1,5 +1,6 @@
 """What `leap` and `leap-train` have in common: output streams and exit statuses."""
 
+import gc
 import json
 import signal
 import sys
@@ -37,6 +38,7 @@ def finish(result: Any, as_json: bool, text: str = "", *, success: bool = True) 
 def run_app(app: typer.Typer) -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
+    gc.set_threshold(20_000)  # at the default, importing transformers takes a second longer
     try:
         app()
     except (InputError, TaskError, OSError) as error:

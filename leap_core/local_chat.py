@@ -22,16 +22,6 @@ from leap_core.pretrained import load_pretrained
 from leap_core.web import ServerError
 
 
-def load_checkpoint(kind: Any, name: str, **options: Any) -> Any:
-    """`load_pretrained`, with an `InputError` for a folder that holds something else."""
-    try:
-        return load_pretrained(kind, name, **options)
-    except InputError:
-        raise
-    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-        raise InputError(f"{name} is no vision-language checkpoint: {str(error)[:300]}") from error
-
-
 def plain_text(tokenizer: Any, text: str) -> str:
     """Break up what the tokenizer would take for a special token, so that text stays text."""
     spelt = [re.escape(token) for token in tokenizer.get_added_vocab() if token in text]
@@ -61,13 +51,12 @@ class LocalChat:
         self._timeout = timeout
         # Our training leaves the processor, with its limits on visual tokens, beside the adapter.
         has_processor = bool(adapter) and Path(adapter, "tokenizer_config.json").is_file()
-        self._processor = load_checkpoint(AutoProcessor, adapter if has_processor else model)
-        self._model = load_checkpoint(
+        self._processor = load_pretrained(AutoProcessor, adapter if has_processor else model)
+        self._model = load_pretrained(
             AutoModelForImageTextToText,
             model,
             device_map="auto",
             dtype="auto" if torch.cuda.is_available() else torch.float32,
-            use_safetensors=True,
         )
         if adapter:
             _merge_adapter(self._model, Path(adapter), model)

@@ -1,7 +1,7 @@
 """Our safetensors files, which say what they are and which version of their format they use."""
 
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, get_args
 
 import torch
 from pydantic import BaseModel, ValidationError
@@ -16,6 +16,10 @@ Header = TypeVar("Header", bound=BaseModel)
 _KEY = "leap_ros"
 
 
+class _Kind(BaseModel):
+    format: str = ""
+
+
 def save_weights(path: Path, tensors: dict[str, torch.Tensor], header: BaseModel) -> None:
     with atomic_path(path) as scratch:
         contiguous = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
@@ -24,15 +28,19 @@ def save_weights(path: Path, tensors: dict[str, torch.Tensor], header: BaseModel
 
 
 def load_weights(path: Path, schema: type[Header]) -> tuple[dict[str, torch.Tensor], Header]:
-    kind = schema.model_fields["format"].default
+    field = schema.model_fields["format"]
+    kind = field.default
     try:
         with safe_open(path, "pt") as file:
-            header = schema.model_validate_json((file.metadata() or {}).get(_KEY, "{}"))
-            if "format" not in header.model_fields_set:
-                raise InputError(f"{path} is not a {kind} file")
-            provenance.note(path)
-            return {name: file.get_tensor(name) for name in file.keys()}, header  # noqa: SIM118
+            text = (file.metadata() or {}).get(_KEY, "{}")
+            found = _Kind.model_validate_json(text).format
+            if not found or found not in (get_args(field.annotation) or [found]):
+                raise InputError(f"{path} is not a {kind} file" + f", but a {found}" * bool(found))
+            header = schema.model_validate_json(text)
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except ValidationError as error:
         raise InputError(f"{path} is not a {kind} file that we read: {describe(error)}") from error
     except (OSError, SafetensorError) as error:
         raise InputError(f"{path} is missing, cut short or not safetensors: {error}") from error
+    provenance.note(path)
+    return tensors, header

@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from transformers import AutoModel
 
 from leap_core.arrays import Mask, Rgb
+from leap_core.failures import InputError
 from leap_core.files import Strict
 from leap_core.pretrained import load_pretrained
 from leap_core.weights import load_weights, save_weights
@@ -38,6 +38,8 @@ def imagenet_input(rgb: Rgb, width: int, height: int) -> torch.Tensor:
 
 class PatchEncoder:
     def __init__(self, model: str = ENCODER) -> None:
+        from transformers import AutoModel
+
         self._model = load_pretrained(AutoModel, model).eval()
 
     @torch.inference_mode()
@@ -103,6 +105,9 @@ class Gallery:
         for key, tensor in tensors.items():
             group = gallery.cut_outs if key.startswith(_CUT_OUT) else gallery.patches
             group[key.removeprefix(_CUT_OUT)] = tensor.float()
+        is_sound = all(tensor.ndim == 2 and tensor.isfinite().all() for tensor in tensors.values())
+        if BACKGROUND not in gallery.patches or not is_sound:
+            raise InputError(f"{path} does not hold a gallery's features")
         return gallery
 
     def save(self, path: Path) -> None:

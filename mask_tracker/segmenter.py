@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
-from transformers import AutoConfig, Sam2Config, Sam2Model, SamModel
 
 from leap_core.arrays import Floats, Mask, Rgb
 from leap_core.failures import InputError
@@ -46,8 +45,14 @@ class Segmenter:
     """Runs SAM on a crop, where at a small size a thing is as large as in a full-size picture."""
 
     def __init__(self, model: str, size: int) -> None:
+        from transformers import AutoConfig, Sam2Config, Sam2Model
+
         config = load_pretrained(AutoConfig, model)
+        if config.model_type not in ("sam", "sam2", "sam2_video"):
+            raise InputError(f"the segmenter {model} is a {config.model_type}, not SAM or SAM 2.1")
         if config.model_type == "sam":
+            from transformers import SamModel
+
             self._model = load_pretrained(SamModel, model).eval()
             self._size = config.vision_config.image_size  # its position embedding is fixed
             return

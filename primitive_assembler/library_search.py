@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 import torch
-from transformers import AutoModel, AutoTokenizer
 
-from leap_core.pretrained import model_folder
+from leap_core.pretrained import load_pretrained
 from primitive_assembler.library import Entry
 from primitive_assembler.library_examples import Example, examples_in
 
@@ -17,9 +16,10 @@ class LibrarySearch:
     """Ranks a library's examples by how nearly they mean what a step does."""
 
     def __init__(self, entries: Sequence[Entry], encoder: str = DEFAULT_ENCODER) -> None:
-        folder = model_folder(encoder)
-        self._tokenizer = AutoTokenizer.from_pretrained(folder)
-        self._encoder = AutoModel.from_pretrained(folder, use_safetensors=True)
+        from transformers import AutoModel, AutoTokenizer
+
+        self._encoder = load_pretrained(AutoModel, encoder)
+        self._tokenizer = load_pretrained(AutoTokenizer, encoder)
         self._examples = list(dict.fromkeys(e for entry in entries for e in examples_in(entry)))
         texts = [example.text for example in self._examples]
         batches = (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))

@@ -1,5 +1,6 @@
 """What every node has: typed topics, a heartbeat, one way to fail a task, and one way to run."""
 
+import gc
 import json
 import os
 import re
@@ -153,10 +154,15 @@ def run(make_node: Callable[[], LeapNode]) -> None:
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: sys.exit(0))  # nothing needs closing yet
+    # Loading models makes a million objects that live on. Searching them for garbage would take
+    # a second now, and a third of one at some later moment of a task.
+    gc.disable()
     try:
         node = make_node()
     except (InputError, TaskError) as error:
         _refuse(error)
+    gc.freeze()
+    gc.enable()
     try:
         refuse_unknown(node)
         _spin(node)

@@ -8,8 +8,6 @@ from typing import Any, Generic, TypeVar
 import llguidance.hf
 import numpy as np
 import torch
-from peft import PeftModel
-from safetensors import SafetensorError
 
 from leap_core import provenance
 from leap_core.arrays import Rgb
@@ -17,6 +15,7 @@ from leap_core.failures import FailureCode, InputError, TaskError
 from leap_core.vlm.backend import Question, VlmSettings
 from leap_core.vlm.counter import COUNTER_FILE, Counter
 from leap_core.vlm.decoding import Decoding, Pass
+from leap_core.vlm.lora import WEIGHTS_FILE, merge_lora
 from leap_core.vlm.model import SHIPPED_ADAPTER, SmolVlm
 from leap_core.vlm.tape import Keys, Tape
 
@@ -29,18 +28,11 @@ class Answerer:
     def __init__(self, settings: VlmSettings) -> None:
         adapter = Path(settings.adapter or SHIPPED_ADAPTER)
         is_trained_whole = settings.adapter == settings.model
-        # Without this file PEFT would turn to the hub, or to a pickle.
-        if not (is_trained_whole or (adapter / "adapter_model.safetensors").is_file()):
-            raise InputError(f"{adapter} is not a folder with an adapter_model.safetensors")
+        if not (is_trained_whole or (adapter / WEIGHTS_FILE).is_file()):
+            raise InputError(f"{adapter} is not a folder with an {WEIGHTS_FILE}")
         self.vlm = SmolVlm(settings.model, settings.image_size)
-        try:
-            if not is_trained_whole:
-                PeftModel.from_pretrained(
-                    self.vlm.network, adapter, strict_adapter_check="error"
-                ).merge_and_unload()
-        except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-            reason = str(error)[:300]
-            raise InputError(f"{adapter} is no adapter for {settings.model}: {reason}") from error
+        if not is_trained_whole:
+            merge_lora(self.vlm.network, adapter)
         provenance.note(*adapter.glob("*.safetensors"))
         self.counter = None
         if (adapter / COUNTER_FILE).exists():

@@ -5,10 +5,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
-from transformers import PreTrainedTokenizerFast, SmolVLMForConditionalGeneration
 
 from leap_core.arrays import Rgb
-from leap_core.pretrained import model_folder
+from leap_core.pretrained import load_pretrained
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
 SHIPPED_ADAPTER = Path(__file__).with_name("adapter")
@@ -20,11 +19,10 @@ class SmolVlm:
     """The network and the one definition of its input, shared by training and planning."""
 
     def __init__(self, name: str = DEFAULT_MODEL, image_size: int = DEFAULT_IMAGE_SIZE) -> None:
-        folder = model_folder(name)
-        self.tokenizer = PreTrainedTokenizerFast.from_pretrained(folder)
-        self.network = SmolVLMForConditionalGeneration.from_pretrained(
-            folder, dtype=torch.float32, use_safetensors=True
-        )
+        from transformers import PreTrainedTokenizerFast, SmolVLMForConditionalGeneration
+
+        self.network = load_pretrained(SmolVLMForConditionalGeneration, name, dtype=torch.float32)
+        self.tokenizer = load_pretrained(PreTrainedTokenizerFast, name)
         self.network.requires_grad_(False)
         self.decoder = self.network.model.text_model
         self.end_token: int = self._special("<end_of_utterance>")[0]

@@ -12,7 +12,8 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from leap_core.failures import InputError
-from leap_core.local_chat import encode_turn, load_checkpoint, plain_text
+from leap_core.local_chat import encode_turn, plain_text
+from leap_core.pretrained import load_pretrained
 from leap_planner.blueprint_language import blueprint_question
 from leap_planner.step_lists import blueprint_prompt, write_steps
 from leap_training.blueprint.family import IGNORED, Family, Method, Recipe, TrainingSettings
@@ -47,7 +48,7 @@ class QwenFamily(Family):
 
     def __init__(self, settings: TrainingSettings, method: Method, folder: Path) -> None:
         super().__init__(settings, method, folder)
-        self.processor = load_checkpoint(AutoProcessor, settings.model)
+        self.processor = load_pretrained(AutoProcessor, settings.model)
         pictures = self.processor.image_processor
         token_area = (pictures.patch_size * pictures.merge_size) ** 2
         # Despite their names, these are areas. They are saved, so inference keeps to them too.
@@ -56,11 +57,10 @@ class QwenFamily(Family):
         )
         # Weights that learn are 32-bit: in 16 bits most updates would round to nothing.
         halved = method == "lora" and torch.cuda.is_available() and torch.cuda.is_bf16_supported()
-        self.model = load_checkpoint(
+        self.model = load_pretrained(
             AutoModelForImageTextToText,
             settings.model,
             dtype=torch.bfloat16 if halved else torch.float32,
-            use_safetensors=True,
         )
 
     @classmethod

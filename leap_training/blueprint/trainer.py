@@ -35,10 +35,7 @@ MAX_VALIDATION_PICTURES = 500
 def train(dataset: Path, out: Path, settings: TrainingSettings) -> dict[str, Any]:
     """Train into `out`, from its last checkpoint if it has one. Returns each part's figures."""
     rows = read_rows(dataset)
-    try:
-        kind = load_pretrained(AutoConfig, settings.model).model_type
-    except (OSError, ValueError) as error:
-        raise InputError(f"{settings.model} is no model: {error}") from error
+    kind = load_pretrained(AutoConfig, settings.model).model_type
     if kind not in FAMILIES:
         raise InputError(f"{settings.model} is a {kind}; we train {', '.join(FAMILIES)}")
     counts = [row for row in rows if row.points is not None and kind in COUNTERS]

@@ -55,7 +55,7 @@ def test_a_users_text_holds_no_special_token(qwen):
 
 
 def test_a_folder_with_something_else_is_named(qwen, tmp_path):
-    with pytest.raises(InputError, match="no vision-language checkpoint"):
+    with pytest.raises(InputError, match="cut short, or is no AutoProcessor"):
         open_chat(str(tmp_path), "", 30)
     with pytest.raises(InputError, match="adapter_model"):
         open_chat(qwen, "", 30, str(tmp_path))
