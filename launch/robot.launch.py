@@ -27,7 +27,9 @@ def graph(chosen: Mapping[str, str]) -> list[NodeSpec]:
         seed=int(chosen["seed"]),
     )
     cameras = as_flag(chosen["cameras"])
-    return describe_graph(robot, chosen["models"], params, overrides, cameras=cameras)
+    return describe_graph(
+        robot, chosen["models"], params, overrides, cameras=cameras, nodes=chosen["nodes"]
+    )
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -12,7 +12,8 @@ ARGUMENTS = {"clock": ("lockstep", "lockstep or real_time")}
 
 def graph(chosen: Mapping[str, str]) -> list[NodeSpec]:
     overrides = sim_overrides(chosen["task"], int(chosen["seed"]), chosen["clock"])
-    return describe_graph("sim", chosen["models"], as_path(chosen["params"]), overrides)
+    params = as_path(chosen["params"])
+    return describe_graph("sim", chosen["models"], params, overrides, nodes=chosen["nodes"])
 
 
 def generate_launch_description() -> LaunchDescription:

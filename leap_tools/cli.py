@@ -49,6 +49,7 @@ def up(
     clock: Annotated[str, Option(help="lockstep or real_time.")] = "lockstep",
     models: Models = "cpu",
     params: Params = None,
+    nodes: Annotated[str, Option(help="Start only these: models, cell, or nodes' names.")] = "",
     namespace: Namespace = "",
 ) -> None:
     """Start the graph, and keep it up until Ctrl-C."""
@@ -64,7 +65,8 @@ def up(
         seed=seed,
         clock=clock,
     )
-    keep_up(describe_graph(robot, models, params, overrides, cameras=cameras), namespace)
+    graph = describe_graph(robot, models, params, overrides, cameras=cameras, nodes=nodes)
+    keep_up(graph, namespace)
 
 
 @app.command()
@@ -146,6 +148,7 @@ for command in (
     first_days.calibrate,
     first_days.record,
     showing.point,
+    showing.snapshot,
     showing.teach,
     debugging.replay,
     debugging.report,

@@ -11,6 +11,8 @@ import yaml
 from leap_core.failures import InputError
 from leap_core.ros.environment import ros_environment
 from leap_core.share import share_path
+from leap_core.spelling import require_known
+from leap_tools.parameter_files import read_parameters, write_parameters
 from robot_cell.mock.emulators import free_address
 
 LOCKSTEP_LATENCY = 0.1  # s from a frame to its chunk: one control period
@@ -35,6 +37,10 @@ CELLS = {
 _SIMULATED = ("sim", "libero")
 _BUILDS_ON = {"mock": ["ur5e"], "libero": ["sim"]}  # whose parameter file is read first
 _CAMERAS = dict.fromkeys(("scene_camera", "wrist_camera"), "realsense_camera")
+NODES = (*_LOOP, "arm", "mock_cell", *_CAMERAS)
+_MODELS = ("blueprint_planner", "primitive_planner", "mask_tracker", "vla_executor")
+# For two machines. Whatever can stop the arm stays beside it.
+_GROUPS = {"models": _MODELS, "cell": tuple(name for name in NODES if name not in _MODELS)}
 
 Overrides = Mapping[str, Mapping[str, Any]]  # node, then parameter
 
@@ -51,6 +57,13 @@ class NodeSpec:
     def namespace_in(self, graph: str) -> str:
         return "/" + f"{graph.strip('/')}/{self.namespace}".strip("/")
 
+    def parameter_files(self, scratch: Path) -> list[Path]:
+        """All that ROS must read. The last is written to `scratch`."""
+        if not self.parameters:
+            return list(self.files)
+        write_parameters(own := scratch / f"{self.name}.yaml", self.name, self.parameters)
+        return [*self.files, own]
+
 
 def describe_graph(
     robot: str,
@@ -59,12 +72,21 @@ def describe_graph(
     overrides: Overrides | None = None,
     *,
     cameras: bool = True,
+    nodes: str = "",
 ) -> list[NodeSpec]:
-    """Later settings win: the robot's files, the models' file, `params`, then `overrides`."""
-    cell = describe_cell(robot, params, overrides, cameras=cameras)
-    files = _files(robot, [models], params)
-    loop = [NodeSpec(name, name, files, (overrides or {}).get(name, {})) for name in _LOOP]
-    return loop + [replace(spec, files=files) for spec in cell]
+    """Later settings win: the robot's files, the models' file, `params`, then `overrides`.
+
+    `nodes` names, with commas, the nodes or groups to start; empty means all.
+    """
+    chosen = _chosen(nodes)
+    cell = []
+    if not chosen <= set(_LOOP):
+        cell = describe_cell(robot, params, overrides, cameras=cameras)
+    files, parameters = _files(robot, [models]), _parameters(params, overrides)
+    loop = [NodeSpec(name, name, files, parameters[name]) for name in _LOOP]
+    if not (graph := [replace(spec, files=files) for spec in loop + cell if spec.name in chosen]):
+        raise InputError(f"with the robot {robot}, the graph has no {nodes}")
+    return graph
 
 
 def describe_cell(
@@ -78,15 +100,12 @@ def describe_cell(
 
     A real arm's address must be in `overrides`. A mock's is a free one, unless it is given there.
     """
-    if robot not in CELLS:
-        raise InputError(f"there is no robot {robot}; there are {', '.join(CELLS)}")
+    files, parameters = _files(robot, []), _parameters(params, overrides)
     nodes = CELLS[robot] | (_CAMERAS if cameras and robot == "ur5e" else {})
-    parameters = {name: dict((overrides or {}).get(name, {})) for name in nodes}
     if robot not in _SIMULATED:
-        address = _address(robot, parameters["arm"].get("robot_ip", ""))
+        address = _address(robot, (overrides or {}).get("arm", {}).get("robot_ip", ""))
         for name in CELLS[robot]:
             parameters[name]["robot_ip"] = address
-    files = _files(robot, [], params)
     return [NodeSpec(name, program, files, parameters[name]) for name, program in nodes.items()]
 
 
@@ -132,10 +151,23 @@ def with_settings(graph: list[NodeSpec], settings: Sequence[str]) -> list[NodeSp
     return list(specs.values())
 
 
-def _files(robot: str, models: list[str], params: Path | None) -> tuple[Path, ...]:
+def _chosen(nodes: str) -> set[str]:
+    names = nodes.replace(",", " ").split() or list(_GROUPS)
+    for name in names:
+        require_known(name, [*_GROUPS, *NODES], "node")
+    return {node for name in names for node in _GROUPS.get(name, [name])}
+
+
+def _parameters(params: Path | None, overrides: Overrides | None) -> dict[str, dict[str, Any]]:
+    """One file may serve several robots, so a node that this graph lacks is no mistake."""
+    own = read_parameters(params.expanduser(), NODES) if params else {}
+    return {name: {**own.get(name, {}), **(overrides or {}).get(name, {})} for name in NODES}
+
+
+def _files(robot: str, models: list[str]) -> tuple[Path, ...]:
+    require_known(robot, CELLS, "robot")
     names = [*_BUILDS_ON.get(robot, []), robot]
     files = [share_path(f"config/{name}.yaml") for name in names + models]
-    files += [params.resolve()] if params else []
     for path in files:
         if not path.is_file():
             raise InputError(f"there is no parameter file {path}")

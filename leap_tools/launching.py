@@ -1,5 +1,8 @@
 """The graph as launch_ros actions. Only launch files and launch tests import this."""
 
+import atexit
+import shutil
+import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,6 +21,7 @@ _COMMON: Arguments = {
     "seed": ("0", "Decides its positions, looks and light"),
     "models": ("cpu", "The name of a file in config/"),
     "params": ("", "A parameter file of your own"),
+    "nodes": ("", "Start only these: models, cell, or nodes' names with commas"),
     "namespace": ("", "For every node"),
 }
 
@@ -50,6 +54,9 @@ def as_flag(text: str) -> bool:
 
 
 def launch_nodes(graph: Sequence[NodeSpec], namespace: str = "") -> list[Any]:
+    # launch_ros would put a dictionary under /**, where a shipped file's /**/arm wins over it.
+    scratch = Path(tempfile.mkdtemp(prefix="leap-"))
+    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
     return [
         Node(
             package=PACKAGE,
@@ -57,7 +64,7 @@ def launch_nodes(graph: Sequence[NodeSpec], namespace: str = "") -> list[Any]:
             name=spec.name,
             namespace=spec.namespace_in(namespace) if namespace or spec.namespace else None,
             remappings=list(spec.remaps.items()),
-            parameters=[*spec.files, dict(spec.parameters)],
+            parameters=spec.parameter_files(scratch),
             additional_env=node_environment(),
             output="screen",
         )

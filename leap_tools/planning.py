@@ -9,7 +9,7 @@ from leap_core.vlm.backend import VlmSettings, open_backend
 from leap_planner.blueprint import BlueprintPlanner
 from leap_planner.chat_blueprint import AnyBlueprintSettings, open_blueprint_planner
 from leap_tools.graph import describe_graph
-from leap_tools.node_settings import read_settings
+from leap_tools.node_settings import check_settings, read_settings
 from primitive_assembler.planner import PlannerSettings, PrimitivePlanner
 
 Plans = tuple[list[str], list[Primitive]]
@@ -18,6 +18,8 @@ Plans = tuple[list[str], list[Primitive]]
 def plan_only(instruction: str, image: Path | None, models: str, params: Path | None) -> Plans:
     picture = demo_scene() if image is None else read_picture(image)
     nodes = {spec.name: spec for spec in describe_graph("sim", models, params, {})}
+    for name in ("blueprint_planner", "primitive_planner"):
+        check_settings(nodes[name])
     return plan_picture(
         instruction,
         picture,

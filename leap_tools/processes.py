@@ -10,7 +10,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
-import yaml
 
 from leap_core.failures import FailureCode, TaskError
 from leap_core.ros.environment import PARENT_VARIABLE
@@ -53,14 +52,10 @@ class Nodes:
 
     def start(self, name: str) -> None:
         spec = self._graph[name]
-        overrides = Path(self._scratch.name) / f"{name}.yaml"
-        overrides.write_text(
-            yaml.safe_dump({f"/**/{name}": {"ros__parameters": dict(spec.parameters)}})
-        )
         command = [str(executable_path(spec.executable)), "--ros-args", "-r", f"__node:={name}"]
         command += ["-r", f"__ns:={spec.namespace_in(self._namespace)}"]
         command += [word for old, new in spec.remaps.items() for word in ("-r", f"{old}:={new}")]
-        for path in (*spec.files, *([overrides] if spec.parameters else [])):
+        for path in spec.parameter_files(Path(self._scratch.name)):
             command += ["--params-file", str(path)]
         if self._logs:
             self._logs.mkdir(parents=True, exist_ok=True)

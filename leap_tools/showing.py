@@ -1,4 +1,4 @@
-"""`leap point` and `leap teach`: showing the grounder what a name means."""
+"""`leap point`, `snapshot` and `teach`: showing the grounder what a name means."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +10,7 @@ from leap_core.commands import Json, console, finish
 from leap_core.failures import InputError
 
 Where = Annotated[list[float], Argument(help="A pixel, X Y, or a box, LEFT TOP RIGHT BOTTOM.")]
+Namespace = Annotated[str, Option(help="The graph's ROS namespace.")]
 _CLICK_TIMEOUT = 120.0  # s
 
 
@@ -22,7 +23,7 @@ def _corners(numbers: Sequence[float]) -> list[float]:
 def point(
     name: str,
     where: Annotated[list[float] | None, Argument(help="X Y, or LEFT TOP RIGHT BOTTOM.")] = None,
-    namespace: Annotated[str, Option(help="The graph's ROS namespace.")] = "",
+    namespace: Namespace = "",
     as_json: Json = False,
 ) -> None:
     """Say which thing NAME means. Without numbers, click it on `overlay` in rqt_image_view."""
@@ -40,6 +41,24 @@ def point(
         )
     result = {"success": answer.success, "message": answer.message}
     finish(result, as_json, answer.message, success=answer.success)
+
+
+def snapshot(
+    picture: Annotated[Path, Argument(help="The file to write, such as scene.png.")],
+    namespace: Namespace = "",
+    as_json: Json = False,
+) -> None:
+    """Save what the running graph's scene camera sees, for `teach` or `plan --image`."""
+    from leap_core.pictures import write_picture
+    from leap_core.ros import convert, topics
+    from leap_tools.client import Client
+
+    if picture.suffix.lower() not in (".png", ".jpg", ".jpeg"):
+        raise InputError(f"{picture} must end in .png or .jpg")
+    with Client(namespace) as client:
+        rgb = convert.from_colour(client.next_message(topics.SCENE_COLOUR))
+    write_picture(picture, rgb)
+    finish({"picture": str(picture)}, as_json, f"Wrote {picture}, {rgb.shape[1]}×{len(rgb)}.")
 
 
 def teach(

@@ -1,6 +1,5 @@
 """Declares a settings class as ROS parameters, so that each setting is written down once."""
 
-from difflib import get_close_matches
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -10,6 +9,7 @@ from rclpy.node import Node
 
 from leap_core.failures import InputError
 from leap_core.files import describe
+from leap_core.spelling import require_known
 
 Settings = TypeVar("Settings", bound=BaseModel)
 
@@ -22,6 +22,10 @@ def declare(node: Node, schema: type[Settings], prefix: str = "") -> Settings:
         value = node.declare_parameter(prefix + name, default, _descriptor(field)).value
         if value is not None:
             values[name] = value
+    return settings_from(values, schema, prefix)
+
+
+def settings_from(values: dict[str, Any], schema: type[Settings], prefix: str = "") -> Settings:
     try:
         return schema(**values)
     except ValidationError as error:
@@ -32,9 +36,8 @@ def refuse_unknown(node: Node) -> None:
     """ROS ignores a misspelt parameter, and a limit that is ignored is no limit."""
     known = list(node.get_parameters_by_prefix(""))
     # rclpy has no public way to list the overrides.
-    for name in node._parameter_overrides.keys() - known:
-        nearest = get_close_matches(name, known, n=1, cutoff=0)
-        raise InputError(f"there is no parameter {name}; the nearest is {nearest[0]}")
+    for name in node._parameter_overrides:
+        require_known(name, known, "parameter")
 
 
 def _descriptor(field: FieldInfo) -> Any:

@@ -6,10 +6,13 @@ from typing import Any
 from leap_tools.cell_options import CellOptions
 from leap_tools.doctor.cell import check_cell
 from leap_tools.doctor.models import check_models
+from leap_tools.node_settings import check_settings
 
 
 def examine(options: CellOptions, models: str) -> tuple[dict[str, Any], str]:
     graph = options.graph(models)
+    for spec in graph.values():
+        check_settings(spec)
     checks, cell_id = check_cell(options, graph)
     checks += check_models(graph, cell_id)
     lines = []

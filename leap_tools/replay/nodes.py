@@ -71,7 +71,7 @@ def replay_graph(
         if spec.name in nodes:
             place = 1 if models else 2
             files = (*spec.files[:place], path, *spec.files[place:])
-            parameters = {"use_sim_time": True}
+            parameters = {**spec.parameters, "use_sim_time": True}
             graph.append(replace(spec, files=files, parameters=parameters, namespace=spec.name))
     graph = with_settings(graph, settings)
     for spec in graph:

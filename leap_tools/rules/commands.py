@@ -30,10 +30,11 @@ def show(
 
     if params and not rules:
         from leap_tools.graph import describe_graph
-        from leap_tools.node_settings import read_settings
+        from leap_tools.node_settings import check_settings, read_settings
         from primitive_assembler.monitor import MonitorSettings
 
         graph = {node.name: node for node in describe_graph("sim", "cpu", params)}
+        check_settings(graph["switch_monitor"])
         rules = read_settings(graph["switch_monitor"], MonitorSettings).rules
     loaded = Rules(rules_path(rules))
     result = {"path": str(rules_path(rules)), "sha256": loaded.digest, "code": loaded.code}

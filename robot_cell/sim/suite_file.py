@@ -4,19 +4,17 @@ import re
 from pathlib import Path
 from typing import Any, Literal
 
-import yaml
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from leap_core.failures import InputError
-from leap_core.files import describe
+from leap_core.files import read_yaml
+from leap_core.spelling import require_known
 from robot_cell.sim.fixtures import DRAWER_FLOORS
 from robot_cell.sim.props import PROPS
 from robot_cell.sim.shapes import Shape
-from robot_cell.sim.spelling import Spelt, require_known
+from robot_cell.sim.spelling import Spelt
 from robot_cell.sim.tasks import CLOSED, EMPTIED, OPEN, PRESSED, TURNED, Task
 
 MOST_TRIALS = 10_000
-_LARGEST = 1 << 20  # bytes
 # The places and the parts that a fixture brings, and the states that a goal can ask of a part.
 _PLACES = {
     "cabinet": ("cabinet", *DRAWER_FLOORS),
@@ -41,6 +39,11 @@ class OwnTask(Spelt, Task):
     goals: tuple[tuple[str, str], ...] = ()
     start: str = ""  # tells the operator how to lay the scene out
     success: str = ""  # and what counts as done
+
+    @field_validator("instruction")
+    @classmethod
+    def _plainly_spaced(cls, text: str) -> str:
+        return " ".join(text.split())
 
     @field_validator("things", "fixtures", mode="before")
     @classmethod
@@ -93,13 +96,18 @@ class OwnTask(Spelt, Task):
 
 class SuiteFile(Spelt):
     version: Literal[1] = 1
-    trials: int | None = Field(default=None, ge=1, le=MOST_TRIALS, strict=True)
-    seed: int | None = Field(default=None, ge=0, strict=True)
-    layouts: int = Field(default=1, ge=1, strict=True, description="Of each task, on the robot")
+    trials: int | None = Field(default=None, ge=1, le=MOST_TRIALS)
+    seed: int | None = Field(default=None, ge=0)
+    layouts: int = Field(default=1, ge=1, description="Of each task, on the robot")
     objects: dict[str, Shape] = Field(default_factory=dict)
     tasks: dict[str, OwnTask | None] = Field(min_length=1)  # None for a shipped task or suite
     parameters: dict[str, Any] = Field(default_factory=dict)
     setups: dict[str, dict[str, Any] | None] = Field(default_factory=dict)
+
+    @field_validator("trials", "seed", "layouts", mode="before")
+    @classmethod
+    def _no_flag(cls, number: Any) -> Any:
+        return str(number) if isinstance(number, bool) else number  # which would pass for 0 or 1
 
     @field_validator("objects")
     @classmethod
@@ -132,27 +140,5 @@ class SuiteFile(Spelt):
         return named
 
 
-class _Loader(yaml.SafeLoader):
-    """Keys stay as typed, so that a set-up can be called `off`. None may come twice."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
-        keys = [key.value for key, _ in node.value if key.value != "<<"]
-        for key, _ in node.value:
-            if not isinstance(key, yaml.ScalarNode) or keys.count(key.value) > 1:
-                problem = "this key is there twice, or is not plain text"
-                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-        self.flatten_mapping(node)
-        return {key.value: self.construct_object(value, deep) for key, value in node.value}
-
-
 def read_suite_file(path: Path) -> SuiteFile:
-    try:
-        if path.stat().st_size > _LARGEST:
-            raise InputError(f"{path} is over 1 MB, which no suite file is")
-        return SuiteFile.model_validate(yaml.load(path.read_bytes(), _Loader))  # noqa: S506
-    except ValidationError as error:
-        raise InputError(f"{path}: {describe(error).replace('Value error, ', '')}") from error
-    except yaml.reader.ReaderError as error:
-        raise InputError(f"{path} is not UTF-8 text; save it as that. {error}") from error
-    except (OSError, RecursionError, yaml.YAMLError) as error:
-        raise InputError(f"{path}: {error}") from error
+    return read_yaml(path, SuiteFile)

@@ -8,8 +8,8 @@ from typing import Literal
 from pydantic import Field
 
 from leap_core.files import Strict, read_yaml
+from leap_core.spelling import require_known
 from robot_cell.sim.shapes import Shape
-from robot_cell.sim.spelling import require_known
 
 # Evaluation uses seeds below this one; everything that is trained uses this one and above.
 FIRST_TRAINING_SEED = 1_000_000

@@ -67,7 +67,8 @@ def test_a_lab_with_everything_wrong_hears_of_it_all_at_once(tmp_path):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        ("arm: [", "no ROS parameter file"),
+        ("arm: [", "lab.yaml, line"),
+        ("mask_tracker: {ros__parameters: {galery: x}}", "mask_tracker: .* nearest is gallery"),
         ("/**/arm: {ros__parameters: {limits: {tool_speed: 9}}}", "limits.tool_speed"),
     ],
 )
