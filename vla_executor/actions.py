@@ -52,7 +52,7 @@ def anchor_of(contract: Contract, arm: ArmState, committed: Actions) -> Floats:
 def read_actions(reply: Any) -> Floats:
     try:
         actions = np.atleast_2d(np.array(reply, dtype=float))
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, OverflowError) as error:
         raise policy_failure(f"sent actions that are not numbers: {error}") from error
     if actions.ndim != 2 or actions.shape[1] != 7 or not len(actions):
         raise policy_failure(f"sent actions of shape {actions.shape}, not rows of seven numbers")

@@ -120,7 +120,7 @@ class _UrCap:
         value = line.removeprefix(f"{name} ")
         if value.startswith("?"):
             raise _ValuesUnknown
-        if value == line or not value.isdecimal():
+        if value == line or not value.isdecimal() or int(value) > 255:
             raise OSError(f"it said {line!r} to GET {name}")
         return int(value)
 
