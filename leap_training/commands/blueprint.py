@@ -3,13 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
-import yaml
-from pydantic import ValidationError
 from typer import Argument, Option, Typer
 
 from leap_core.commands import Json, finish
 from leap_core.failures import InputError
-from leap_core.files import describe
 from leap_training.commands.options import Out, Seed
 
 app = Typer()
@@ -39,7 +36,9 @@ def blueprint(
 ) -> None:
     """Fine-tune a planner. Run it again to resume, or under `accelerate launch` to spread it."""
     from accelerate import PartialState
+    from pydantic import ValidationError
 
+    from leap_core.files import describe
     from leap_training.blueprint.family import TrainingSettings
     from leap_training.blueprint.trainer import train
 
@@ -66,7 +65,9 @@ def blueprint(
 
 @app.command()
 def blueprint_eval(
-    cases: Annotated[str, Argument(help="fresh, test, independent, tasks or a YAML file.")] = "test",
+    cases: Annotated[
+        str, Argument(help="fresh, test, independent, tasks or a YAML file.")
+    ] = "test",
     layouts: Annotated[int, Option(min=1, max=1000, help="For each case.")] = 1,
     adapter: Adapter = "",
     read_picture: Annotated[bool, Option(help="Let the picture add steps.")] = True,
@@ -74,6 +75,8 @@ def blueprint_eval(
     as_json: Json = False,
 ) -> None:
     """Score both planners on instructions with known plans, in simulated scenes."""
+    import yaml
+
     from leap_core.vlm.backend import open_backend
     from leap_planner.blueprint import BlueprintPlanner, BlueprintSettings
     from leap_training.blueprint.evaluation import CASES, read_cases, run_cases, summarise
@@ -99,6 +102,8 @@ def library_eval(
     as_json: Json = False,
 ) -> None:
     """Score the planners' sequences of primitives, with one suite alone in their library."""
+    import yaml
+
     from leap_core.vlm.backend import VlmSettings
     from leap_training.blueprint.transfer import score_transfer
 

@@ -6,16 +6,17 @@ from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option, Typer
 
 from leap_core.commands import Json, console, finish
 from leap_core.failures import InputError
-from leap_core.files import write_text
-from leap_training.blueprint.rows import Row, write_rows
-from leap_training.blueprint_sources.collection import Collection
 from leap_training.commands.options import Out, Seed
+
+if TYPE_CHECKING:
+    from leap_training.blueprint.rows import Row
+    from leap_training.blueprint_sources.collection import Collection
 
 app = Typer()
 
@@ -37,7 +38,10 @@ def blueprint_data(
     as_json: Json = False,
 ) -> None:
     """Write first frames, prompts and steps as JSONL. Without a source, from the simulator."""
+    from leap_core.files import write_text
+    from leap_training.blueprint.rows import write_rows
     from leap_training.blueprint_sources.agibot import agibot_episodes
+    from leap_training.blueprint_sources.collection import Collection
     from leap_training.blueprint_sources.disassembled import disassembled_episodes
     from leap_training.blueprint_sources.overlap import evaluation_tasks, overlap
 
@@ -73,7 +77,7 @@ def blueprint_data(
     finish({**result, "overlap": shared, "report": str(report)}, as_json, "\n".join(lines))
 
 
-def _simulated(collection: Collection, sizes: dict[str, int], seed: int) -> Iterator[Row]:
+def _simulated(collection: "Collection", sizes: dict[str, int], seed: int) -> Iterator["Row"]:
     from leap_training.blueprint.simulated import write_simulated
 
     with TemporaryDirectory() as folder:

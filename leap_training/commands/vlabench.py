@@ -3,27 +3,15 @@
 import json
 from collections import Counter
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import BaseModel
 from typer import Argument, Option, Typer
 
 from leap_core.commands import Json, console, finish
 from leap_core.failures import InputError
-from leap_core.files import write_text
 from leap_training.commands.options import Out, Seed
-from leap_training.user_files import read_json, read_text
-from leap_training.vlabench.examples import read_examples
-from leap_training.vlabench.prompt import PREAMBLE
-from leap_training.vlabench.scores import score
 
 app = Typer()
-
-
-class _Case(BaseModel):
-    reference: Any
-    prediction: Any
-    dependency: Any = "Sequential"
 
 
 @app.command()
@@ -32,9 +20,12 @@ def vlabench_score(
     as_json: Json = False,
 ) -> None:
     """Score skill sequences as VLABench does. What it cannot score gets zeros and an error."""
+    from leap_training.user_files import read_json
+    from leap_training.vlabench.scores import Case, score
+
     scores = [
         score(case.reference, case.prediction, case.dependency).model_dump(exclude_none=True)
-        for case in read_json(file, list[_Case])
+        for case in read_json(file, list[Case])
     ]
     finish(scores, as_json, json.dumps(scores, indent=2))
 
@@ -64,7 +55,11 @@ def vlabench(
     as_json: Json = False,
 ) -> None:
     """Run VLABench's protocol and print LEAP's Table 1. The same command resumes."""
+    from leap_core.files import write_text
+    from leap_training.user_files import read_text
     from leap_training.vlabench.evaluation import Protocol, evaluate, summarise, table
+    from leap_training.vlabench.examples import read_examples
+    from leap_training.vlabench.prompt import PREAMBLE
 
     pool = read_examples(data)
     groups = [{example.column, *example.name.split("/")[:2]} for example in pool]

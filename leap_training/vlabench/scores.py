@@ -15,6 +15,12 @@ PATTERNS = [*(("pick", *rest.split()) for rest in _AFTER_PICK), ("press",)]
 _START = 0
 
 
+class Case(BaseModel):
+    reference: Any
+    prediction: Any
+    dependency: Any = "Sequential"
+
+
 class Scores(BaseModel):
     """From 0 to 100, under VLABench's names."""
 
