@@ -36,7 +36,7 @@ def doctor(
 
 
 def calibrate(
-    robot: Annotated[str, Option(help="sim or ur5e.")] = "sim",
+    robot: Robot = "sim",
     robot_ip: RobotIp = "",
     calibration: CalibrationFile = None,
     cell_id: Annotated[str, Option(help="A name for the cell, the first time.")] = "",
@@ -72,7 +72,7 @@ def record(
     robot_ip: RobotIp = "",
     calibration: CalibrationFile = None,
     cameras: Cameras = True,
-    scene: Annotated[str, Option(help="Whose scene to simulate, such as T1.")] = "T1",
+    scene: Annotated[str, Option(help="A task, such as T1, or FILE.yaml:TASK.")] = "T1",
     seed: Seed = 0,
     params: Params = None,
     namespace: Namespace = "",

@@ -96,7 +96,7 @@ def test_the_dashboards_answers():
 def test_a_finders_boxes(family):
     picture, boxes = np.zeros((112, 168, 3), np.uint8), []
     for reply in garbled(b'```json\n[{"bbox_2d": [10, 20, 90, 100], "label": "cup"}]\n```', 500):
-        chat = SimpleNamespace(ask=lambda *_, text=reply.decode(errors="replace"): text)
+        chat = SimpleNamespace(ask=lambda *_, reply=reply: reply.decode(errors="replace"))
         with suppress(TaskError):
             boxes += find_boxes(chat, family, "cup", picture)
     assert boxes

@@ -29,7 +29,7 @@ def calibrate(options: CellOptions, cell_id: str) -> tuple[dict[str, Any], str]:
         cell_id = _choose_id(path, cell_id)
         with live.open_session(options) as session:
             fit = session.calibrate()
-    else:
+    else:  # nobody can guide the mock's arm, and its cameras are the simulator's
         cell_id = _choose_id(path, cell_id or CELL_ID)
         fit = fit_cameras(list(simulated.simulated_shots(options.seed)))
     result = _summary(fit) | ({} if options.real else simulated.true_errors(fit.cameras))
@@ -67,8 +67,8 @@ def check(options: CellOptions) -> tuple[dict[str, Any], str]:
 
 
 def _file(options: CellOptions) -> Path | None:
-    if options.robot not in ("sim", "ur5e"):
-        raise InputError(f"calibrate takes the robot sim or ur5e, not {options.robot}")
+    if options.robot not in ("sim", "mock", "ur5e"):
+        raise InputError(f"calibrate takes the robot sim, mock or ur5e, not {options.robot}")
     if options.real:
         setting = options.calibration_setting()
         return Path(setting).expanduser() if setting else None

@@ -86,6 +86,6 @@ def _check_calibration(setting: str, *, real: bool) -> tuple[Check, str | None]:
         if real and cell_id == CELL_ID:
             raise InputError("It is the simulator's")
     except InputError as error:
-        fix = "Run `leap calibrate --robot ur5e`, and give its file as --calibration."
+        fix = "Run `leap calibrate` on this robot, and give its file as --calibration."
         return Check("calibration", False, f"{error}.", fix), None
     return Check("calibration", True, f'It is of the cell "{cell_id}".'), cell_id

@@ -84,7 +84,7 @@ def test_one_new_shot_shows_a_bumped_camera(camera, bump):
 
 
 def test_the_command_saves_a_file_that_its_check_accepts(tmp_path):
-    options = CellOptions("sim", calibration=tmp_path / "cell.yaml", seed=3)
+    options = CellOptions("mock", calibration=tmp_path / "cell.yaml", seed=3)
     result, report = command.calibrate(options, "")
     assert_accurate(result)
     assert "Residuals" in report
