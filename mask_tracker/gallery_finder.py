@@ -22,6 +22,7 @@ _WORTH_A_LOOK = 0.2  # evidence, for a small thing
 _PLACES, _PROMPTS, _PROPOSALS = 3, 6, 12  # at most: for a name, at a place, and at a place
 _PLAUSIBLE = 0.1  # probability of a cut-out
 _AGREED = 0.95  # that probability, plus the patches' mean evidence in it
+_FAINT = 0.3  # that evidence, of a rival to a sure find: a corner of something else
 _NEIGHBOURS = np.ones((3, 3))
 
 
@@ -73,7 +74,10 @@ class GalleryFinder:
         scores = self._gallery.cut_outs.probabilities(features)[label]
         seen = _enlarge(evidence, frame.rgb)
         # Either view can be fooled alone: patches by a neighbour, a cut-out by a look-alike's face.
-        agreed = (scores > _PLAUSIBLE) & (scores + [seen[mask].mean() for mask in masks] > _AGREED)
+        support = np.array([seen[mask].mean() for mask in masks])
+        agreed = (scores > _PLAUSIBLE) & (scores + support > _AGREED)
+        if not colour and (support[agreed] > _SURE).any():  # a rare colour has little support
+            agreed &= support > _FAINT
         if colour:  # of two touching cups and their union, the one that is most that colour
             scores *= [share_of_colour(frame.rgb[mask], colour) for mask in masks]
         found: list[Mask] = []
