@@ -28,7 +28,8 @@ def run_demo(
     out = (out or Path(f"runs/demo-{datetime.now().astimezone():%Y%m%d-%H%M%S}")).resolve()
     if (out / "bag").exists():
         raise InputError(f"{out} already holds a run; choose another --out")
-    overrides = sim_overrides(scene, seed) | {"recorder": {"bag": str(out / "bag")}}
+    overrides = sim_overrides(scene, seed, routing=find_task(scene).screened)
+    overrides["recorder"] = {"bag": str(out / "bag")}
     console.print("Starting the nodes and loading the models (the first run downloads them)")
     with private_graph(describe_graph("sim", models, params, overrides), out / "logs") as client:
         if instruction == find_task(scene).instruction:

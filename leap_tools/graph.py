@@ -188,13 +188,19 @@ def _address(robot: str, given: str) -> str:
 
 
 def sim_overrides(
-    task: str = "T1", seed: int = 0, clock: str = "lockstep", latency: float = LOCKSTEP_LATENCY
+    task: str = "T1",
+    seed: int = 0,
+    clock: str = "lockstep",
+    latency: float = LOCKSTEP_LATENCY,
+    *,
+    routing: bool = False,
 ) -> dict[str, dict[str, Any]]:
     return {
         "arm": {"task": task, "seed": seed, "clock": clock},
         "mask_tracker": {"lockstep_latency": KEYFRAME_LATENCY if clock == "lockstep" else 0.0},
         # However slow the machine, the cell waits for the tracker, and so nothing moves meanwhile.
-        "supervisor": {"frame_grace": 20.0 if clock == "lockstep" else 0.0},
+        "supervisor": {"frame_grace": 20.0 if clock == "lockstep" else 0.0}
+        | ({"routing": True} if routing else {}),
         "vla_executor": {"lockstep_latency": latency if clock == "lockstep" else 0.0},
     }
 
