@@ -12,4 +12,5 @@ gripper: 1 opens
 cameras: [scene, wrist]
 image_size: 224
 image_fit: stretch
+mirrored: true  # its evaluation turns LIBERO's upside-down pictures by 180°
 inputs: {full_image: scene, wrist_image: wrist, state: pose_fingers, instruction: prompt}

@@ -12,6 +12,7 @@ gripper: 1 closes, -1 opens
 cameras: [scene, wrist]
 image_size: 224
 image_fit: pad
+mirrored: true  # its evaluation turns LIBERO's upside-down pictures by 180°
 inputs:
   observation/image: scene
   observation/wrist_image: wrist

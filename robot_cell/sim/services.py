@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 from pydantic import Field
 
-from leap_core.failures import FailureCode, InputError, TaskError
+from leap_core.failures import FailureCode, TaskError
 from leap_core.files import Strict
-from leap_core.ros import convert, topics
+from leap_core.ros import topics
 from leap_core.ros.node import LeapNode
-from leap_ros.srv import LoadScene
+from robot_cell.scene_service import offer_scenes
 from robot_cell.sim import truth
 from robot_cell.sim.world import World
 
@@ -21,21 +21,10 @@ class SceneSettings(Strict):
 def offer_scene_services(
     node: LeapNode, world: Callable[[], World], load: Callable[[str, int], float]
 ) -> None:
-    """`load` takes a task and a seed, and returns the stamp of the new scene's first frame."""
-
     def judge() -> str:
         if unmet := truth.unmet_goals(world()):
             raise TaskError(FailureCode.NONE, "; ".join(unmet))
         return "every goal is met"
 
-    def load_scene(request: LoadScene.Request, _: LoadScene.Response) -> LoadScene.Response:
-        if request.seed < 0:
-            return LoadScene.Response(message="The seed is negative.")
-        try:
-            stamp = load(request.task, request.seed)
-        except (InputError, TaskError) as error:
-            return LoadScene.Response(message=str(error))
-        return LoadScene.Response(success=True, stamp=convert.to_stamp(stamp))
-
     node.offer(topics.JUDGE, judge)
-    node.create_service(LoadScene, topics.LOAD_SCENE, load_scene)
+    offer_scenes(node, load)

@@ -1,0 +1,1 @@
+"""LIBERO as one more cell. Its environments run in a Python of their own."""
