@@ -1,9 +1,7 @@
 """A simulated graph of our own, and a task in it that the physics judges."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from functools import partial
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -19,30 +17,13 @@ from robot_cell.sim.tasks import FIRST_TRAINING_SEED
 @contextmanager
 def private_graph(graph: list[NodeSpec], logs: Path) -> Iterator[Client]:
     """Yields once every node is ready."""
-    with private_graphs(graph, [logs]) as (client,):
+    with (
+        private_domain() as namespace,
+        Nodes(graph, namespace, logs) as nodes,
+        Client(namespace, nodes.check) as client,
+    ):
+        client.wait_until_ready(recorder=any(spec.name == "recorder" for spec in graph))
         yield client
-
-
-@contextmanager
-def private_graphs(
-    graph: list[NodeSpec], logs: Sequence[Path], watch: Callable[[], None] = lambda: None
-) -> Iterator[list[Client]]:
-    """One for each of `logs`, side by side. `watch` is called in every wait, and may raise."""
-    users_domain, clients = os.environ.get("ROS_DOMAIN_ID", "0"), []
-
-    def check(nodes: Nodes) -> None:
-        nodes.check()
-        watch()
-
-    with ExitStack() as stack:
-        for folder in logs:
-            os.environ["ROS_DOMAIN_ID"] = users_domain  # which none of them may take
-            namespace = stack.enter_context(private_domain())
-            nodes = stack.enter_context(Nodes(graph, namespace, folder))
-            clients.append(stack.enter_context(Client(namespace, partial(check, nodes))))
-        for client in clients:
-            client.wait_until_ready(recorder=any(spec.name == "recorder" for spec in graph))
-        yield clients
 
 
 def check_seed(seed: int) -> None:
@@ -57,9 +38,12 @@ def judged_run(
     instruction: str,
     on_feedback: Callable[[ExecuteTask.Feedback], None] = lambda _: None,
 ) -> dict[str, Any]:
-    """A success needs both the loop's word and the physics'."""
     summary = client.execute(instruction, on_feedback).summary()
-    achieved, verdict = client.trigger(topics.JUDGE)
+    return judged(summary, *client.trigger(topics.JUDGE))
+
+
+def judged(summary: dict[str, Any], achieved: bool, verdict: str) -> dict[str, Any]:
+    """A success needs both the loop's word and the physics'."""
     return summary | {
         "success": summary["success"] and achieved,
         "believed": summary["success"],

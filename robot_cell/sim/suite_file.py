@@ -21,7 +21,7 @@ _PLACES = {
     "caddy": ("left compartment", "right compartment"),
     **{name: (name,) for name in ("plate", "bowl", "slot")},
 }
-_STATES = {
+_STATES: dict[str, dict[str, tuple[str, ...]]] = {
     "cabinet": dict.fromkeys(DRAWER_FLOORS, (OPEN, CLOSED)),
     "box": {"lid": (OPEN,)},
     "knob": {"knob": (TURNED,)},

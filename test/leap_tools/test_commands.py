@@ -19,7 +19,7 @@ def leap(folder, *arguments):
 
 
 def test_ctrl_c_leaves_no_process_and_the_evaluation_resumes(tmp_path):
-    command = [LEAP, "eval", "composed", "--trials", "1", "--out", "trials"]
+    command = [LEAP, "eval", "composed", "--trials", "1", "--out", "trials", "--record", "none"]
     with psutil.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as first:
         assert any(line.startswith("[1/2]") for line in first.stderr)
         nodes = first.children(recursive=True)
