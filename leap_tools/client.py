@@ -164,8 +164,10 @@ class Client:
                 while news:
                     on_feedback(news.pop(0))
         finally:
-            if (result is None or not result.done()) and not self._supervisor_silent:
-                self._result(self._result(sent, "the supervisor").cancel_goal_async(), "the cancel")
+            if result is None or not result.done():
+                cancel = self._result(sent, "the supervisor").cancel_goal_async()
+                if not self._supervisor_silent:  # else it finds the cancel, should it wake
+                    self._result(cancel, "the cancel")
         answer = self._result(result, "the arm to stop").result
         plan = [convert.from_primitive(primitive) for primitive in answer.primitives]
         failure = convert.from_failure(answer.failure)

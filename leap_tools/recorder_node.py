@@ -16,7 +16,7 @@ from leap_core.ros import convert, topics
 from leap_core.ros.node import LeapNode, run
 from leap_core.ros.parameters import declare
 from leap_core.ros.topics import Topic
-from leap_ros.msg import Decision, TaskState
+from leap_ros.msg import Decision, PrimitivePlan, TaskEvent, TaskState
 from leap_tools.bags.contents import HEARD, JPEGS, PICTURES, stamp_of
 from leap_tools.bags.recording import Recording, free_gigabytes
 
@@ -62,9 +62,17 @@ class RecorderNode(LeapNode):
                 qos.depth = qos.depth if topic.latched else _KEPT if topic in PICTURES else 200
                 take = partial(self._take, topic)
                 self.create_subscription(topic.type, topic.name, take, qos, raw=True)
+        self.subscribe(topics.PLAN, self._pass_plan)
         if settings.bag:
             self._look_after_bags()
             self.every(0.25, self._look_after_bags)
+
+    def _pass_plan(self, plan: PrimitivePlan) -> None:
+        """The supervisor waits for this, so that nothing moves unrecorded."""
+        with self.working_on(plan.task_id):
+            if self._recording and not self._recording.thread.is_alive():
+                raise TaskError(FailureCode.NOT_READY, self._recording.trouble)
+            self.report(plan.task_id, TaskEvent.PLAN_CHECKED)
 
     def _take(self, topic: Topic, data: bytes) -> None:
         if topic in PICTURES:

@@ -84,6 +84,7 @@ class MaskTrackerNode(LeapNode):
                 plan, index = (self._plan, self._active) if tracks else ([], -1)
                 picture = draw_overlay(seen.scene.rgb, seen.wrist.rgb, named, plan, index)
                 self._overlays.publish(convert.to_image(picture, seen.header))
+        self.activity = "ready"
         self._masks.publish(
             TrackedMasks(
                 header=seen.header,
@@ -96,7 +97,7 @@ class MaskTrackerNode(LeapNode):
     def _track(self, seen: Observation) -> list[Track]:
         phase = self._state.phase if self._state.task_id == self._task_id else TaskState.PLANNING
         if phase == TaskState.GROUNDING and not self._grounded:
-            self._grounded = True
+            self._grounded, self.activity = True, topics.GROUNDING
             self._ground(seen)
             self.report(self._task_id, TaskEvent.PLAN_CHECKED, header=seen.header)
         if self._things is None:

@@ -46,7 +46,7 @@ class Supervisor:
         self.task = Task("", plan_only=True, first_id="", phase=Phase.IDLE)
 
     def hear(self, source: str, now: float, problem: str = "") -> None:
-        """A node's heartbeat, or `FRAMES` when the tracker has answered a frame."""
+        """A node's heartbeat, or `FRAMES` when the tracker has answered a frame or is grounding."""
         if source in self._heard or source == _RECORDER:
             self._heard[source] = now
         self._problems[source] = problem
@@ -55,11 +55,10 @@ class Supervisor:
         """What keeps the graph from working, or "" if nothing does."""
         silence = self._settings.silence_timeout
         silent = [source for source, heard in self._heard.items() if now - heard > silence]
-        in_grace = now - self._heard[FRAMES] <= silence + self._settings.frame_grace
-        if FRAMES in silent and (self.task.phase is Phase.GROUNDING or in_grace):
-            silent.remove(FRAMES)  # the tracker is busy
-        # No task starts unrecorded, but the recorder's troubles stop none that is running.
-        spared = "" if self.task.phase is Phase.IDLE else _RECORDER
+        if FRAMES in silent and now - self._heard[FRAMES] <= silence + self._settings.frame_grace:
+            silent.remove(FRAMES)
+        # No motion starts unrecorded, but the recorder's troubles stop none that has begun.
+        spared = _RECORDER if self.task.phase is Phase.EXECUTING else ""
         silent = [source for source in silent if source != spared]
         problems = [
             f"{source}: {text}"
@@ -100,7 +99,7 @@ class Supervisor:
             return
         task = self.task
         task.passed_by.add(source)
-        if task.passed_by >= CHECKERS:
+        if task.passed_by >= CHECKERS | (self._heard.keys() & {_RECORDER}):
             self._heard[FRAMES] = self._now
             waits = self._settings.require_acceptance and task.accepted != task.course.plan
             go = Phase.AWAITING_ACCEPTANCE if waits else Phase.EXECUTING

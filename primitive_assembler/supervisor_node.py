@@ -141,6 +141,8 @@ class SupervisorNode(LeapNode):
             if ours and name != self.get_name():
                 problem = status.message if status.level == DiagnosticStatus.ERROR else ""
                 self._supervisor.hear(name, time.monotonic(), problem)
+                if status.message == topics.GROUNDING:
+                    self._supervisor.hear(FRAMES, time.monotonic())
 
     def _on_masks(self, masks: msg.TrackedMasks) -> None:
         if self._image is None:

@@ -79,13 +79,13 @@ class Synchroniser:
         if len(self._constants) < len(_CONSTANTS) or not all(self._streams.values()):
             return None
         colours = self._streams[topics.SCENE_COLOUR]
-        for stamp, _ in reversed(colours):
+        for count, (stamp, _) in reversed(list(enumerate(colours, 1))):
             nearest = {
                 name: min(stream, key=lambda item: abs(item[0] - stamp))
                 for name, stream in self._streams.items()
             }
             if all(abs(nearest[name][0] - stamp) <= gap for name, (_, gap) in _STREAMS.items()):
-                while colours and colours[0][0] <= stamp:
+                for _ in range(count):  # by arrival, since a clock may be set back
                     colours.popleft()
                 return Observation(self._constants | {k: item[1] for k, item in nearest.items()})
         return None

@@ -43,6 +43,7 @@ class LeapNode(Node):
         self._diagnostics = self.publisher(topics.DIAGNOSTICS)
         self.problem = ""  # while set, the heartbeat is an error and tasks are refused
         self.warning = ""  # while set, the heartbeat is a warning
+        self.activity = "ready"  # what it says otherwise
         self._decisions = self.publisher(topics.DECISIONS)
         self._configs = self.publisher(topics.CONFIG)
         self._facts: dict[str, Any] = {}
@@ -137,7 +138,7 @@ class LeapNode(Node):
         status = DiagnosticStatus(
             level=DiagnosticStatus.ERROR if self.problem else level,
             name=self.get_fully_qualified_name(),
-            message=self.problem or self.warning or "ready",
+            message=self.problem or self.warning or self.activity,
         )
         self._diagnostics.publish(
             DiagnosticArray(header=convert.to_header(self.now), status=[status])

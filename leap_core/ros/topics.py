@@ -71,6 +71,8 @@ RESET = "arm/reset"
 JUDGE = "sim/judge"
 DISTURBED = "sim/disturbed"
 
+GROUNDING = "grounding"  # the tracker's heartbeat, while it has no time for frames
+
 BASE_FRAME = "base_link"
 TOOL_FRAME = "tcp"
 SCENE_FRAME = "scene_camera_color_optical_frame"

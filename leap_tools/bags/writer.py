@@ -8,6 +8,7 @@ import yaml
 from mcap.writer import Writer
 
 from leap_core.files import write_text
+from leap_core.ros import topics
 from leap_core.ros.topics import Topic
 from leap_tools.bags.contents import (
     FORMAT_VERSION,
@@ -53,7 +54,8 @@ class BagWriter:
             self._mcap.flush()
         self._mcap.add_message(self._channels[topic], now, data, now)
         self._counts[topic] += 1
-        if topic in PICTURES or now - self._flushed_at > _FLUSH_PERIOD:
+        begins = topic is topics.TASK_STATE and self._counts[topic] == 1
+        if begins or topic in PICTURES or now - self._flushed_at > _FLUSH_PERIOD:
             self._mcap.flush()
             self._flushed_at = now
 

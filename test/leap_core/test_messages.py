@@ -57,9 +57,10 @@ def test_masks_survive():
     assert not again.wrist.full(20, 20).any()
 
 
-def test_pictures_are_paired_by_their_time_in_any_order_and_only_once():
+@pytest.mark.parametrize("ticks", [range(1, 30), [*range(100, 110), *range(1, 30)]])
+def test_pictures_are_paired_by_their_time_in_any_order_and_only_once(ticks):
     rng, synchroniser, paired = np.random.default_rng(0), Synchroniser(), []
-    for tick in range(1, 30):
+    for tick in ticks:
         for topic in rng.permutation(np.array(TOPICS)):
             message = topic.type()
             if topic is topics.ARM_STATE:
@@ -67,9 +68,10 @@ def test_pictures_are_paired_by_their_time_in_any_order_and_only_once():
             elif topic is not topics.CELL_INFO:
                 message.header = convert.to_header(tick / 10)
             lost = topic is topics.SCENE_DEPTH and tick == 5
-            if not lost and (seen := synchroniser.add(topic, message)):
-                paired.append((convert.seconds(seen.header.stamp), seen.arm.stamp))
-    expected = [(tick / 10, tick / 10) for tick in range(1, 30) if tick != 5]
+            for _ in range(2 * (not lost) if topic is topics.SCENE_INFO else not lost):
+                if seen := synchroniser.add(topic, message):
+                    paired.append((convert.seconds(seen.header.stamp), seen.arm.stamp))
+    expected = [(tick / 10, tick / 10) for tick in ticks if tick != 5]
     np.testing.assert_allclose(paired, expected)
 
 

@@ -216,3 +216,29 @@ def test_an_open_loop_fails_at_the_first_setback():
     task = under_way(supervisor, CUP)
     set_back(supervisor, DROPPED)
     assert (task.phase, task.failure, task.retries) == (Phase.STOPPING, DROPPED, [])
+
+
+def test_no_motion_begins_unrecorded_but_a_lost_recorder_stops_none(supervisor):
+    supervisor.hear("recorder", 0)
+    task = checked(supervisor)
+    assert task.phase is Phase.GROUNDING
+    supervisor.plan_passed(task.id, "recorder")
+    supervisor.accept()
+    hear_all(supervisor, 10)
+    assert task.phase is Phase.EXECUTING
+    supervisor.primitive_done(task.id, 0)
+    supervisor.take_arm("", None, moving=False)
+    assert task.failure is None
+    with pytest.raises(TaskError, match=r"recorder\. Restart"):
+        supervisor.start("close the drawer", 10)
+    supervisor.hear("recorder", 10, "the disk is full")
+    with pytest.raises(TaskError, match="disk is full"):
+        supervisor.start("close the drawer", 10)
+
+
+def test_a_camera_that_is_lost_before_grounding_is_named_at_once(supervisor):
+    task = supervisor.start("close the drawer", 0)
+    supervisor.take_plan(task.id, [Primitive(Kind.PUSH, "drawer")])
+    supervisor.take_blueprint(task.id, ["close the drawer"])
+    hear_all(supervisor, 4, but=FRAMES)
+    assert FRAMES in task.failure.text
