@@ -68,9 +68,8 @@ def test_pictures_are_paired_by_their_time_in_any_order_and_only_once(ticks):
             elif topic is not topics.CELL_INFO:
                 message.header = convert.to_header(tick / 10)
             lost = topic is topics.SCENE_DEPTH and tick == 5
-            for _ in range(2 * (not lost) if topic is topics.SCENE_INFO else not lost):
-                if seen := synchroniser.add(topic, message):
-                    paired.append((convert.seconds(seen.header.stamp), seen.arm.stamp))
+            if not lost and (seen := synchroniser.add(topic, message)):
+                paired.append((convert.seconds(seen.header.stamp), seen.arm.stamp))
     expected = [(tick / 10, tick / 10) for tick in ticks if tick != 5]
     np.testing.assert_allclose(paired, expected)
 

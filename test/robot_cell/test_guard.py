@@ -233,3 +233,14 @@ def test_a_reading_far_from_the_command_or_senseless_latches(error, force):
 def test_senseless_limits_are_refused(wrong):
     with pytest.raises(ValidationError):
         Limits(**wrong)
+
+
+def test_the_next_task_moves_after_the_clock_was_set_back():
+    arm = arm_with()
+    arm.send(arm.line([0.05, 0, 0]))
+    arm.run(1.5)
+    arm.now -= 500
+    arm.controller.allow("next")
+    arm.send(poses := arm.line([0, 0.05, 0]), task="next")
+    arm.run(1.5)
+    np.testing.assert_allclose(arm.state().tool, poses[-1], atol=1e-6)
