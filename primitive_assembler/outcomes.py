@@ -23,7 +23,7 @@ _SHUT = 0.006  # m between the fingers
 _MOVED = 0.04  # m
 _STILL = 0.006  # m from frame to frame
 _SLIVER = 0.35  # of a target's footprint
-_FEWER = 0.55  # of the points that showed at first; a cabinet's walls can pass for its drawer's
+_FEWER = 0.55  # of a drawer's points that showed at first: its cabinet's walls pass for some
 _TALL, _LOWER = 0.06, 0.015  # m: a thing that can fall over, and how much lower it is then
 _GRIPPING = (Kind.GRASP, Kind.PULL, Kind.ROTATE)
 _PUTTING = (Kind.PLACE, Kind.INSERT)
@@ -134,7 +134,7 @@ class _TargetWatch:
     def __init__(self, target: Track, now: float) -> None:
         self._first = self._last = regions.centre(target.points)
         self._area, self._fine_at = _area(target.points), now
-        self._shown = len(target.points[target.seen])
+        self._shown = len(target.points[target.seen]) * results.is_drawer(target)
 
     def is_gone(self, target: Track, now: float) -> bool:
         middle, shown = regions.centre(target.points), target.points[target.seen]

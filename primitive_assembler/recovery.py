@@ -90,8 +90,10 @@ class Course:
         `held` is the tracked thing in the gripper, and `holding` the gripper's own word.
         """
         finished = self.steps[: len(self.steps) - len(self.remaining)]
-        # The planner would clear from a plate what a finished step has put there.
-        filled = {f"thing on the {step.primitives[-1].target}" for step in finished}
+        # The planner would clear from a plate what a finished step has put there, or what the
+        # hand holds over it.
+        over = [step for step in self.remaining[:1] if step.thing == held]
+        filled = {f"thing on the {step.primitives[-1].target}" for step in finished + over}
         steps = [step for step in planned or self.remaining if step.thing not in filled]
         steps = steps or list(self.remaining)
         if not steps:

@@ -62,6 +62,10 @@ def misplacement(thing: Track, target: Track) -> str:
     return ""
 
 
+def is_drawer(thing: Track) -> bool:
+    return "drawer" in thing.name.casefold().split()
+
+
 def _unseen(thing: Track, least: float = _SHOWS) -> str:
     if thing.confidence < _SURE:
         return f"The {thing.name} is not where it should be."
@@ -96,7 +100,7 @@ def _slid(seen: Evidence) -> str:
         return reason
     if np.linalg.norm(shift[:2]) < _MOVED:
         return f"The {thing.name} has not moved."
-    if "drawer" not in thing.name.casefold().split():
+    if not is_drawer(thing):
         return ""
     way, body = _runner(seen.first_points, shift)
     if seen.kind is Kind.PULL:
