@@ -40,7 +40,10 @@ def _from_hub(name: str) -> Path:
 
 def load_pretrained(kind: Any, name: str, **options: Any) -> Any:
     """A model, configuration, tokenizer or processor, or an `InputError` that says why not."""
-    folder = model_folder(name)
+    from transformers.utils import logging
+
+    folder, verbosity = model_folder(name), logging.get_verbosity()
+    logging.set_verbosity_error()  # its warnings alarm over sound files; we check for ourselves
     is_network = hasattr(kind, "forward") or kind.__name__.startswith("AutoModel")
     try:
         if not is_network:
@@ -54,6 +57,8 @@ def load_pretrained(kind: Any, name: str, **options: Any) -> Any:
     except Exception as error:  # each format's reader has errors of its own
         reason = str(error).strip()[:300]
         raise InputError(f"{name} is cut short, or is no {kind.__name__}: {reason}") from error
+    finally:
+        logging.set_verbosity(verbosity)
     return network
 
 

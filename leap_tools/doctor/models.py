@@ -16,6 +16,7 @@ from leap_tools.node_settings import read_settings
 from mask_tracker.gallery import SHIPPED_GALLERY, Gallery
 from mask_tracker.grounder import GrounderSettings
 from primitive_assembler.monitor import MonitorSettings
+from primitive_assembler.planner import PlannerSettings
 from primitive_assembler.rules import Rules, rules_path
 from robot_cell.preflight import Check
 from vla_executor.policy import Policy, PolicySettings
@@ -33,6 +34,9 @@ def check_models(graph: Mapping[str, NodeSpec], cell_id: str | None) -> list[Che
     rules = rules_path(read_settings(graph["switch_monitor"], MonitorSettings).rules)
     policy = read_settings(graph["vla_executor"], PolicySettings)
     models = [*(planner.model for planner in planners if not planner.url), grounder.segmenter]
+    models.append(read_settings(graph["primitive_planner"], PlannerSettings).encoder)
+    if grounder.finder != "gallery" and not grounder.finder_url:
+        models.append(grounder.finder_model)
     adapters = {
         Path(planner.adapter or SHIPPED_ADAPTER)
         for planner in planners
