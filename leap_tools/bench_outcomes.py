@@ -5,7 +5,7 @@ first verdict is the one that counts. Plans come from the library. The truth onl
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -18,12 +18,8 @@ from leap_core.arrays import Rgb
 from leap_core.commands import console
 from leap_core.failures import FailureCode, TaskError
 from leap_core.primitives import Primitive
-from leap_core.values import Frame
 from leap_tools.forced_failures import FORCED
-from leap_tools.in_process import InProcessLoop, Models
-from mask_tracker.grounder import Grounder, GrounderSettings
-from mask_tracker.segmenter import Box
-from mask_tracker.thing import Sighting
+from leap_tools.in_process import InProcessLoop, Models, RememberingGrounder
 from primitive_assembler.library import load_library
 from primitive_assembler.rules import Rules, rules_path
 from primitive_assembler.task import SupervisorSettings
@@ -51,30 +47,12 @@ class Verdict:
     believed_unchecked: bool
 
 
-class _RememberingGrounder(Grounder):
-    """A scene's first picture is the same in every trial, so it is grounded once."""
-
-    def __init__(self) -> None:
-        super().__init__(GrounderSettings())
-        self._first: dict[int, list[Sighting]] = {}
-
-    def find(
-        self, names: Sequence[str], frame: Frame, chosen: Mapping[str, Box] | None = None
-    ) -> list[Sighting]:
-        if frame.stamp:
-            return super().find(names, frame, chosen)
-        key = hash((*names, frame.rgb.tobytes()))
-        if key not in self._first:
-            self._first[key] = super().find(names, frame, chosen)
-        return self._first[key]
-
-
 def measure() -> dict[str, Any]:
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
     policy = Policy(PolicySettings())
     policy.prepare()
-    models = Models(library_plan, _RememberingGrounder(), Rules(rules_path("")), policy)
+    models = Models(library_plan, RememberingGrounder(), Rules(rules_path("")), policy)
     verdicts: list[Verdict] = []
     for forced, wanted in ((True, _FAILURES), (False, _SUCCESSES)):
         # A fault may fail to spoil a task, and a task may fail unforced. Each counts as what it is.

@@ -3,15 +3,17 @@
 It steps as the lockstep graph does, without ROS and without the wrist camera.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from leap_core.arrays import Rgb
 from leap_core.failures import TaskError, Undone
 from leap_core.primitives import Primitive, named_things
 from leap_core.values import Chunk, Frame
-from mask_tracker.grounder import Grounder
+from mask_tracker.grounder import Grounder, GrounderSettings
+from mask_tracker.segmenter import Box
 from mask_tracker.task_masks import TaskMasks
+from mask_tracker.thing import Sighting
 from primitive_assembler.monitor import MonitorSettings, SwitchMonitor
 from primitive_assembler.outcomes import Outcomes
 from primitive_assembler.rules import Rules
@@ -33,6 +35,24 @@ class Models:
     grounder: Grounder
     rules: Rules
     policy: Policy
+
+
+class RememberingGrounder(Grounder):
+    """A scene's first picture is the same in every trial, so it is grounded once."""
+
+    def __init__(self) -> None:
+        super().__init__(GrounderSettings())
+        self._first: dict[int, list[Sighting]] = {}
+
+    def find(
+        self, names: Sequence[str], frame: Frame, chosen: Mapping[str, Box] | None = None
+    ) -> list[Sighting]:
+        if frame.stamp:
+            return super().find(names, frame, chosen)
+        key = hash((*names, frame.rgb.tobytes()))
+        if key not in self._first:
+            self._first[key] = super().find(names, frame, chosen)
+        return self._first[key]
 
 
 class InProcessLoop:

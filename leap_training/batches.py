@@ -126,13 +126,14 @@ class Batches:
         """Draws many batches at once: on a GPU, a draw's cost is in its number of operations."""
         total = size * max(1, _SAMPLES_A_DRAW.get(self._weights.device.type, 0) // size)
         while True:
-            inputs, targets = self._draw(total)
+            inputs, targets = self._draw(torch.multinomial(self._weights, total, replacement=True))
             for start in range(0, total, size):
                 part = slice(start, start + size)
                 yield Inputs(*(x[part] for x in inputs)), Targets(*(x[part] for x in targets))
 
-    def _draw(self, size: int) -> tuple[Inputs, Targets]:
-        device = self._weights.device
+    def _draw(self, index: Tensor) -> tuple[Inputs, Targets]:
+        """A lesson from each of these frames."""
+        size, device = len(index), index.device
 
         def chance(probability: float) -> Tensor:
             return torch.rand(size, device=device) < probability
@@ -140,7 +141,6 @@ class Batches:
         def normal(*scales: float) -> Tensor:
             return torch.randn(size, len(scales), device=device) * self._disc.new_tensor(scales)
 
-        index = torch.multinomial(self._weights, size, replacement=True)
         now = {name: values[index] for name, values in self._data.items()}
         count = (torch.rand(size, device=device) ** 2 * (MAX_COMMITTED + 1)).long()
         steps = torch.arange(MAX_COMMITTED + HORIZON, device=device)

@@ -2,6 +2,7 @@
 
 from leap_core.commands import make_app, run_app
 from leap_training.commands import (
+    ablation,
     blueprint,
     disassembly,
     planner_data,
@@ -12,7 +13,16 @@ from leap_training.commands import (
 )
 
 app = make_app("The offline half: demonstrations, disassembly and training.")
-for module in (simulation, disassembly, policy, planner_data, blueprint, vlabench, visual):
+for module in (
+    simulation,
+    disassembly,
+    policy,
+    ablation,
+    planner_data,
+    blueprint,
+    vlabench,
+    visual,
+):
     app.add_typer(module.app)
 
 

@@ -79,7 +79,7 @@ def train_policy(
     usual_steps, usual_size = _IMAGES if images else _POINTS
     recipe = Recipe(
         policy="images" if images else "points",
-        data=_digest(course.episodes),
+        data=episodes_digest(course.episodes),
         steps=steps or usual_steps,
         batch_size=batch_size or usual_size,
         learning_rate=learning_rate,
@@ -146,7 +146,7 @@ def _instructions(outcomes: Sequence[Outcome]) -> tuple[str, ...]:
     return tuple(sorted({outcome.instruction for outcome in outcomes}))
 
 
-def _digest(episodes: Episodes) -> str:
+def episodes_digest(episodes: Episodes) -> str:
     digest = hashlib.sha256()
     for episode in episodes:
         for values in episode.values():
