@@ -61,6 +61,8 @@ class Rig:
         )
         self.client = resources.enter_context(Client(namespace))
         self.client.node.subscribe(topics.ARM_STATE, self._on_arm)
+        self._described: set[str] = set()
+        self.client.node.subscribe(topics.CONFIG, lambda config: self._described.add(config.node))
         self.scene = "", 0  # the task and the seed of the case in hand
         self._asked = False
         self._arm: Any = None
@@ -81,9 +83,12 @@ class Rig:
     def restart(self, name: str, **parameters: Any) -> None:
         spec = self._specs[name]
         self.nodes.restart(replace(spec, parameters={**spec.parameters, **parameters}))
-        self.pause(0.3)  # for the old one's last heartbeat
+        # The old one's last heartbeats may still be on their way, but only the new one says this.
+        self._described.discard(name)
         if name == "arm":  # the simulator is in it
+            self.pause(0.5)
             self.safety.restart()
+        self.client.wait(lambda: name in self._described, _RESTART, f"{name} to start")
         self.await_ready(name)
 
     @contextmanager
