@@ -42,7 +42,7 @@ class _Lake(BaseModel):
         starts, goals = np.argwhere(letters == "S").tolist(), np.argwhere(letters == "G").tolist()
         if len(starts) != 1 or len(goals) != 1:
             raise InputError(f"a lake has one S and one G, not {len(starts)} and {len(goals)}")
-        return lake(letters == "H", tuple(starts[0]), tuple(goals[0]))
+        return lake(letters == "H", (starts[0][0], starts[0][1]), (goals[0][0], goals[0][1]))
 
 
 class _Walls(BaseModel):

@@ -53,4 +53,5 @@ class TokenCache:
 
     def read(self, tokens: Tensor) -> Grids:
         """`read_cells(tokenizer.decode(tokens))`"""
-        return self._cells[tokens.numpy()]
+        grids: Grids = self._cells[tokens.numpy()]
+        return grids

@@ -12,7 +12,8 @@ WALK_LENGTH = 32
 def random_step(grids: Grids, random: Generator) -> Grids:
     """After one legal action each, all equally likely."""
     results, legal = successors(grids)
-    return results[np.arange(len(grids)), (random.random(legal.shape) + legal).argmax(1)]
+    after: Grids = results[np.arange(len(grids)), (random.random(legal.shape) + legal).argmax(1)]
+    return after
 
 
 def random_walks(layouts: Grids, random: Generator) -> Grids:
