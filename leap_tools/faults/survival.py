@@ -100,6 +100,10 @@ def _injections(rng: np.random.Generator) -> Iterator[tuple[str, Cell, Harm, Mom
     for fault in _DEVICES[:2] * 2:
         moment = Moment(int(rng.choice([TaskState.PLANNING, TaskState.GROUNDING])), 0.1)
         yield fault.replace("_", " "), "mock", partial(harms.switched, fault=fault), moment
+    for _ in range(8):  # lockstep waits for an answer, which must not become for ever
+        moment = Moment(TaskState.EXECUTING, rng.uniform(0.2, 2))
+        node = str(rng.choice(["mask_tracker", "switch_monitor", "vla_executor"]))
+        yield f"{node} frozen", "lockstep", partial(harms.frozen, name=node), moment
 
 
 def _inject(harm: Harm, moment: Moment, scene: tuple[str, int], rig: Rig) -> Result:
