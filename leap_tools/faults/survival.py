@@ -38,7 +38,12 @@ def measure(
     for number, (name, cell, harm, moment) in enumerate(_injections(rng)):
         scene = str(rng.choice(_TASKS)), 1000 * seed + number
         cases[f"{seed}-{number:03d} {name}"] = cell, partial(_inject, harm, moment, scene)
-    results = run_cases(cases, out, part)
+    # One of each kind first, so that a run that is broken off has tried them all.
+    turns, kinds = {}, Counter[tuple[str, str]]()
+    for name, (cell, _) in cases.items():
+        kinds[kind := (name.partition(" ")[2], cell)] += 1
+        turns[name] = kinds[kind]
+    results = run_cases(dict(sorted(cases.items(), key=lambda case: turns[case[0]])), out, part)
     struck = {name: result for name, result in results.items() if result["struck"]}
     faults = ("unsafe", "hung", "lost", "stuck")
     return (
@@ -58,8 +63,9 @@ def _injections(rng: np.random.Generator) -> Iterator[tuple[str, Cell, Harm, Mom
         for turn in range(still):
             phase = (TaskState.PLANNING, TaskState.GROUNDING)[turn % 2]
             yield "lockstep", Moment(phase, rng.uniform(0, 0.3))
-        for _ in range(moving):
-            yield "real_time", Moment(TaskState.EXECUTING, rng.uniform(0.2, 4.5))
+        for turn in range(moving):
+            cell: Cell = "real_time" if turn < 2 or not still else "lockstep"
+            yield cell, Moment(TaskState.EXECUTING, rng.uniform(0.2, 4.5))
 
     def jitter(least: float, most: float) -> Any:
         return partial(np.random.default_rng(rng.integers(2**32)).uniform, least, most)
@@ -92,7 +98,7 @@ def _injections(rng: np.random.Generator) -> Iterator[tuple[str, Cell, Harm, Mom
         code = "".join(
             f"def {kind}(w):\n{rule}" for kind in ("grasp", "lift", "move", "place", "push")
         )
-        cell: Cell = "lockstep" if turn % 3 else "real_time"
+        cell: Cell = "lockstep" if turn % 5 else "real_time"
         yield "failing rule", cell, partial(harms.with_rules, code=code), Moment()
     for fault in (*_DEVICES[:2], *_DEVICES, *_DEVICES):
         moment = Moment(TaskState.EXECUTING, rng.uniform(0.1, 1.5))
