@@ -1,8 +1,6 @@
 """A user's parameter file either reaches its node or is refused."""
 
 import re
-from importlib.metadata import entry_points
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -86,10 +84,13 @@ def test_a_mistake_is_named(tmp_path, right, wrong, words):
 
 
 def test_the_check_knows_the_settings_that_each_node_declares():
-    for node in entry_points(group="leap_ros.nodes"):
-        source = Path(find_spec(node.module).origin).read_text()
-        listed = {entry.rpartition(":")[2] for entry in DECLARED[node.name]}
-        assert set(re.findall(r"declare\(self, (\w+)", source)) <= listed, node.name
+    root = Path(__file__).parents[2]
+    modules = re.findall(r'(?m)^(\w+) = "(\S*node):main"', (root / "pyproject.toml").read_text())
+    assert dict(modules).keys() == DECLARED.keys()
+    for node, module in modules:
+        source = (root / f"{module.replace('.', '/')}.py").read_text()
+        listed = {entry.rpartition(":")[2] for entry in DECLARED[node]}
+        assert set(re.findall(r"declare\(self, (\w+)", source)) <= listed, node
 
 
 def test_two_machines_share_the_nodes_and_only_one_needs_the_arms_address():
