@@ -7,6 +7,8 @@ from leap_core import regions
 from leap_core.arrays import Points
 from leap_core.values import ArmState
 
+END_STOP = 8.0  # N at which the expert, and so a policy, ends a push or a press
+
 
 class Progress:
     def __init__(self, arm: ArmState, points: Points) -> None:

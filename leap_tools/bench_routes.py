@@ -39,10 +39,10 @@ def measure() -> dict[str, Any]:
         )
         if (table := survey(scene, hand, thing, start, target, RoutingSettings())) is None:
             continue
-        picture, began = draw(lake(table.holes, START, GOAL)), time.perf_counter()
-        plan, drawn = planner.plan(picture), time.perf_counter()
+        picture, began = draw(lake(table.holes, START, GOAL)), time.process_time()
+        plan, drawn = planner.plan(picture), time.process_time()
         shortest = steps_left(read_cells(picture)[None])[0]
-        seconds.append((drawn - began, time.perf_counter() - drawn))
+        seconds.append((drawn - began, time.process_time() - drawn))
         counts["pictures"] += 1
         counts["search_finds_a_route"] += int(shortest < UNREACHABLE)
         counts["planner_finds_a_route"] += not plan.problem

@@ -12,8 +12,9 @@ from torch import Tensor
 
 from leap_core import regions
 from leap_core.primitives import CARRIES, Kind
+from leap_core.progress import END_STOP
 from leap_training import detours
-from leap_training.expert import CREEP, END_STOP
+from leap_training.expert import CREEP
 from leap_training.rotations import to_matrices, to_vectors
 from vla_executor.network import HORIZON, MAX_COMMITTED, POINTS, Inputs, is_among
 

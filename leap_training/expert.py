@@ -9,6 +9,7 @@ from leap_core import regions
 from leap_core.arrays import Floats, Pose
 from leap_core.geometry import about_z, heading, make_pose, tool_down, transform
 from leap_core.primitives import Kind
+from leap_core.progress import END_STOP
 from leap_core.values import Chunk
 from leap_training.steering import Steering
 from mask_tracker.shapes import nearest_free_spot
@@ -18,8 +19,7 @@ from robot_cell.sim.tasks import CLOSED, EMPTIED, OPEN, PRESSED, TURNED
 
 Action = tuple[Pose, bool]  # the next waypoint, and whether the gripper closes
 PERIOD = 0.1  # s
-END_STOP = 8.0  # N at which a push or a press turns back
-CREEP = 0.002  # m a period, just before that
+CREEP = 0.002  # m a period, just before the end stop
 
 _UP = np.array([0.0, 0.0, 1.0])
 _CRUISE = 0.3  # m, above the cabinet and what stands on it

@@ -17,11 +17,12 @@ from leap_core.arrays import Rgb
 from leap_core.commands import console
 from leap_core.contract import Contract
 from leap_core.failures import InputError
+from leap_core.progress import END_STOP
 from leap_training.resampling import resampled_samples
 from leap_training.segments import Outcome
 from leap_training.segments.folder import Arrays, digest, load_arrays, save_arrays
 from vla_executor.actions import no_actions, pose_numbers
-from vla_executor.image_policy import CAMERAS, END_STOP, HOLDING, PEAK_FORCE, read_request
+from vla_executor.image_policy import CAMERAS, HOLDING, PEAK_FORCE, read_request
 from vla_executor.requests import make_request
 from vla_executor.tints import Labels, learn_tints
 

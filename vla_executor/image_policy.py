@@ -14,12 +14,12 @@ from leap_core.contract import Contract, policy_failure
 from leap_core.failures import InputError
 from leap_core.files import Strict
 from leap_core.primitives import Kind, canonical_instruction
+from leap_core.progress import END_STOP
 from leap_core.weights import load_weights
 from vla_executor.image_network import ImageInputs, ImageNetwork
 from vla_executor.tints import LEVELS, describe_mask, read_masks
 
 CAMERAS = ("scene", "wrist")
-END_STOP = 8.0  # N
 PEAK_FORCE, HOLDING = 3, 6  # in the signal `contact`
 _KINDS = {canonical_instruction(kind): index for index, kind in enumerate(Kind)}
 

@@ -142,11 +142,15 @@ class Run:
                     within = task_of(message.task_id) == self.id and message.phase != TaskState.IDLE
                 self._take(topic, time, message)
         for stamp, answers in later.items():
-            moment = self._moments.setdefault(stamp, Moment(stamp))
-            moment.answers = answers
-            masks = None if stamp in self._owners else self.answer(moment, topics.MASKS)
-            if masks and masks.task_id and task_of(masks.task_id) == self.id:
-                self._owners[stamp] = masks.task_id
+            masks = topics.MASKS in answers and self.bag.decode(topics.MASKS, answers[topics.MASKS][1])
+            if not masks:
+                continue
+            # A chunk has the stamp of the arm's state, which only a simulator gives its frame too.
+            same = later.get(convert.seconds(masks.arm.header.stamp), {})
+            chunk = {topics.CHUNKS: same[topics.CHUNKS]} if topics.CHUNKS in same else {}
+            self._moments.setdefault(stamp, Moment(stamp)).answers = answers | chunk
+            if masks.task_id and task_of(masks.task_id) == self.id:
+                self._owners.setdefault(stamp, masks.task_id)
 
     def _take(self, topic: Topic, time: float, message: Any) -> None:
         if topic in _CONSTANTS:

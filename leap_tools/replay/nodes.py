@@ -77,7 +77,7 @@ def replay_graph(
     for spec in graph:
         # A bag may come from anywhere, and must not choose whom this machine talks to.
         for name, value in run.parameters(spec.name).items():
-            if "://" in str(value) and name not in spec.parameters and not (params or models):
+            if "://" in str(value) and name not in spec.parameters and not models:
                 hint = f"--set {spec.name}.{name}={value}"
                 raise InputError(
                     f"{spec.name} asked a server; give {hint}, or leave it out of --nodes"

@@ -149,7 +149,7 @@ class Player:
             active.replayed_latency = float(choice.detail.get("latency", 0.0)) if choice else 0.0
             executor.send(topics.MASKS, masks)
             executor.send(topics.ACTIVE_PRIMITIVE, active)
-            chunk = executor.answer_at(moment.stamp)
+            chunk = executor.answer_at(moment.stamp, convert.seconds(masks.arm.header.stamp))
             if recorded:
                 self.comparison.chunks(moment.stamp, recorded, chunk)
 

@@ -10,7 +10,7 @@ from leap_core.ros.topics import Topic
 from leap_ros.msg import TaskEvent
 from leap_tools.client import STARTUP_TIMEOUT, Client
 
-_PATIENCE = 300.0  # s for one answer
+_PATIENCE = 150.0  # s for one answer
 _PLANNED = (topics.TASK_STATE, topics.PLAN)
 # What each hears, and what it says.
 _TOPICS = {
@@ -84,8 +84,8 @@ class StandIn:
         """None if it fails instead."""
         return self._answer(lambda message: message.task_id == attempt, attempt)
 
-    def answer_at(self, stamp: float) -> Any:
-        return self._answer(lambda message: convert.seconds(message.header.stamp) == stamp)
+    def answer_at(self, *stamps: float) -> Any:
+        return self._answer(lambda message: convert.seconds(message.header.stamp) in stamps)
 
     def _answer(self, wanted: Callable[[Any], bool], unless_fails: str = "") -> Any:
         said = self._received[self._output]

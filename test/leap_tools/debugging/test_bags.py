@@ -139,6 +139,13 @@ def test_a_message_of_another_release_is_read_by_its_fields_names(tmp_path):
     assert list(map(str, Run(Bag(tmp_path / "b")).attempts[0].plan)) == ["push(pear)"]
 
 
+def test_a_chunk_finds_its_frame_by_the_arms_own_stamp(tmp_path):
+    arm, chunk = convert.to_arm_state(arm_at((0, 0, 0), 7.004)), msg.ActionChunk(start=3.0)
+    masks, chunk.header = msg.TrackedMasks(header=convert.to_header(7), arm=arm), arm.header
+    run = Run(Bag(ours(tmp_path / "bag", [(topics.MASKS, masks), (topics.CHUNKS, chunk)])))
+    assert [(m.stamp, run.answer(m, topics.CHUNKS).start) for m in run.moments] == [(7, 3)]
+
+
 def test_a_later_format_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(writer, "FORMAT_VERSION", 99)
     with pytest.raises(InputError, match="later leap_ros"):
