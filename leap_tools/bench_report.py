@@ -10,14 +10,13 @@ import time
 from pathlib import Path
 from typing import Any
 
-from rclpy.serialization import serialize_message
 from rosbags.highlevel import AnyReader
 
 from leap_core.attempts import attempt_id
 from leap_core.failures import InputError
 from leap_core.ros import topics
 from leap_ros.msg import TaskState
-from leap_tools.bags.contents import JPEGS, PICTURES, RECORDED, stamp_of
+from leap_tools.bags.contents import JPEGS, PICTURES, RECORDED, our_types, stamp_of, type_name
 from leap_tools.bags.reader import Bag
 from leap_tools.bags.writer import BagWriter
 
@@ -59,11 +58,11 @@ def repeat(bag: Bag, path: Path, length: float) -> None:
             (seconds,) = struct.unpack_from("<i", data, 4)
             moved = data[:4] + struct.pack("<i", seconds + turn * period) + data[8:]
         else:
-            message = bag.decode(topic, data)
+            message: Any = our_types().deserialize_cdr(data, type_name(topic))
             if topic is topics.TASK_STATE and turn < repeats - 1:
                 message.phase = message.phase or TaskState.RECOVERING
             _move(message, turn, turn * period)
-            moved = serialize_message(message)
+            moved = bytes(our_types().serialize_cdr(message, type_name(topic)))
         writer.write(topic, round((recorded_at + 10 * turn * period) * 1e9), moved)
     writer.close()
 

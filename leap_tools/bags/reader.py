@@ -104,7 +104,9 @@ class Bag:
                     zstandard.ZstdDecompressor().copy_stream(source, unpacked)
                 except zstandard.ZstdError as error:
                     self._flaws[f"{packed.name} is damaged: {error}."] = None
-        return McapFile(file) if file.suffix == ".mcap" else SqliteFile(file, Path(self._scratch.name))
+        return (
+            McapFile(file) if file.suffix == ".mcap" else SqliteFile(file, Path(self._scratch.name))
+        )
 
     def _match(self, remaps: Sequence[str]) -> dict[Topic, str]:
         ours = {stored_name(topic): topic for topic in RECORDED}

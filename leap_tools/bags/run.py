@@ -142,7 +142,9 @@ class Run:
                     within = task_of(message.task_id) == self.id and message.phase != TaskState.IDLE
                 self._take(topic, time, message)
         for stamp, answers in later.items():
-            masks = topics.MASKS in answers and self.bag.decode(topics.MASKS, answers[topics.MASKS][1])
+            masks = topics.MASKS in answers and self.bag.decode(
+                topics.MASKS, answers[topics.MASKS][1]
+            )
             if not masks:
                 continue
             # A chunk has the stamp of the arm's state, which only a simulator gives its frame too.

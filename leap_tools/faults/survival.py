@@ -75,9 +75,7 @@ def _injections(rng: np.random.Generator) -> Iterator[tuple[str, Cell, Harm, Mom
         kinds.append((f"{node} killed", partial(harms.killed, name=node), 2, 2))
         kinds.append((f"{node} frozen", partial(harms.frozen, name=node), 4, 2))
     for name, camera in _CAMERAS.items():
-        kinds.append(
-            (f"{name} camera lost", partial(harms.cameras_lost, camera=camera), 4, 3)
-        )
+        kinds.append((f"{name} camera lost", partial(harms.cameras_lost, camera=camera), 4, 3))
     for name, topic in _STREAMS.items():
         kinds.append((f"{name} late", partial(harms.delayed, delays={topic: jitter(2, 2.1)}), 0, 3))
         shuffled = partial(harms.delayed, delays={topic: jitter(0, 0.3)})

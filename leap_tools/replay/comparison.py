@@ -69,7 +69,9 @@ class Comparison:
         old, new = convert.from_tracks(then), convert.from_tracks(now)
         text = ""
         if old.keys() != new.keys():
-            text = "The masks are of {}, not {}.".format(*(", ".join(t) or "none" for t in (new, old)))
+            text = "The masks are of {}, not {}.".format(
+                *(", ".join(t) or "none" for t in (new, old))
+            )
         for name in old.keys() & new.keys():
             middles = [regions.centre(tracks[name].points) for tracks in (old, new)]
             if self._exceeds("mask_m", apart := float(np.linalg.norm(np.subtract(*middles)))):

@@ -111,5 +111,7 @@ def _unnoticed(run: Run) -> Diagnosis:
 def _lost_node(run: Run, failure: TaskError) -> Stage | None:
     if "supervisor" in failure.text:
         return None
-    stage: Stage = next((stage for node, stage in _NODES.items() if node in failure.text), "hardware")
+    stage: Stage = next(
+        (stage for node, stage in _NODES.items() if node in failure.text), "hardware"
+    )
     return "grounding" if stage == "tracking" and not spans(run, run.attempts[0]) else stage

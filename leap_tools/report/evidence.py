@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
 
 import numpy as np
 
@@ -32,7 +31,9 @@ def out_of_order(attempt: Attempt, spans: Sequence[Span]) -> str:
     first = next((seen for span in spans for seen in span.sensed()), None)
     if first is None or first.arm.holding:
         return ""
-    for before, primitive in zip(["", *(p.object for p in attempt.plan)], attempt.plan, strict=False):
+    for before, primitive in zip(
+        ["", *(p.object for p in attempt.plan)], attempt.plan, strict=False
+    ):
         if primitive.kind in _NEEDS_A_GRASP and before != primitive.object:
             return f"The plan has {primitive}, and nothing before it takes hold of that."
     return ""
