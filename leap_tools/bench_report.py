@@ -38,9 +38,11 @@ def measure(data: Path | None = None) -> dict[str, Any]:
             for connection, _, raw in reader.messages():
                 reader.deserialize(raw, connection.msgtype)
         stock = time.monotonic() - started
+        used = resource.getrusage(resource.RUSAGE_CHILDREN)
         return {
             "seconds": round(ours, 1),
-            "peak_gb": round(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6, 2),
+            "cpu_seconds": round(used.ru_utime + used.ru_stime, 1),
+            "peak_gb": round(used.ru_maxrss / 1e6, 2),
             "stock_reading_seconds": round(stock, 1),
             "speedup": round(stock / ours, 2),
             "bag_gb": round(sum(file.stat().st_size for file in path.iterdir()) / 1e9, 2),

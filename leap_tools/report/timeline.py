@@ -12,6 +12,7 @@ from leap_core.ros import convert, topics
 from leap_tools.bags.run import Run
 from leap_tools.report.rule_traces import recorded_rules, shipped_rules, trace_rule
 from leap_tools.report.spans import Span, spans
+from primitive_assembler.rules import Rules
 
 _MOST_POINTS = 3000  # of a line; a longer one keeps the extremes of each stretch
 _MOST_CHUNKS = 1500
@@ -26,6 +27,7 @@ Line = list[tuple[float, float]]
 
 def timeline(run: Run) -> dict[str, Any]:
     stretches = [span for attempt in run.attempts for span in spans(run, attempt)]
+    rules = recorded_rules(run) or shipped_rules()
     lines, events = _senses(run)
     lines["Latency, ms"] = {name: _latency(run, *source) for name, source in _LATENCIES.items()}
     lines |= {} if run.attempts else _joints(run)
@@ -40,14 +42,14 @@ def timeline(run: Run) -> dict[str, Any]:
         if (drawn := {name: _thin(line, run.start) for name, line in named.items() if line})
     ]
     return {
-        "primitives": [_primitive(run, span) for span in stretches],
+        "primitives": [_primitive(run, span, rules) for span in stretches],
         "lanes": lanes,
         "events": [{"time": round(t - run.start, 3), "text": text} for t, text in sorted(events)],
     }
 
 
-def _primitive(run: Run, span: Span) -> dict[str, Any]:
-    trace = trace_rule(span, recorded_rules(run) or shipped_rules())
+def _primitive(run: Run, span: Span, rules: Rules) -> dict[str, Any]:
+    trace = trace_rule(span, rules)
     most = max(50, _MOST_POINTS * len(span.moments) // len(run.moments))
     return {
         "name": str(span.primitive),
