@@ -129,7 +129,7 @@ def test_corrections_survive_a_rerun_and_reach_the_rule_fitter(source, out):
         ("0: {sequence: grasp pear}", "is not like"),
         ("0: {sequence: grasp(pear), ends: [3, 4]}", "as many ends"),
         ("0: {boxes: {pear: [0.5, 0, 0.2, 1]}}", "in that order"),
-        ("0: {end: [3]}", "episodes.0.end"),
+        ("0: {end: [3]}", "episodes.0: there is no key end; the nearest is ends"),
         ("7: {discard: true}", "no episode 7"),
     ],
 )
