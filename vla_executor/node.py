@@ -43,6 +43,7 @@ class ExecutorNode(LeapNode):
         self._settings = declare(self, ExecutorSettings)
         self._policy = Policy(declare(self, PolicySettings))
         self._cell_id = self._task_id = ""
+        self.problem = "waiting for cell_info"  # which can take seconds to reach a late node
         self._request = msg.PlanRequest()
         self._executor: Executor | None = None
         self._plan: list[Primitive] = []
@@ -66,7 +67,7 @@ class ExecutorNode(LeapNode):
             observe(self, self._on_frame)
 
     def _on_cell(self, info: msg.CellInfo) -> None:
-        self._cell_id = info.cell_id
+        self._cell_id, self.problem = info.cell_id, ""
 
     def _on_request(self, request: msg.PlanRequest) -> None:
         self._request = request

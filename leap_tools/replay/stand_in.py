@@ -58,7 +58,7 @@ class StandIn:
         beats, status = [], f"{self.name}/{self.name}"
 
         def ready() -> bool:
-            if (beat := self._client.statuses.get(status)) and beat.message == "ready":
+            if status in self._client.statuses:
                 beats.append(self._client.statuses.pop(status))
             return len(beats) > 1 and bool(self._received[topics.CONFIG])
 
