@@ -16,7 +16,7 @@ from leap_tools.bags.contents import JPEGS, PICTURES
 from leap_tools.bags.pictures import to_jpeg
 from leap_tools.bags.writer import BagWriter
 
-_LONGEST_QUEUE = 400  # messages, beyond which no picture joins them
+_MOST_WAITING = 500  # pictures, about half a gigabyte
 _NICENESS = 5
 
 
@@ -33,14 +33,17 @@ class Recording:
         self._writer = BagWriter(path)
         self._reserve = reserve
         self._queue: queue.SimpleQueue[tuple[Topic, int, bytes, bool] | None] = queue.SimpleQueue()
+        self._room = threading.Semaphore(_MOST_WAITING)
         self.trouble = ""
         self.thread = threading.Thread(target=self._work, name="recording")
         self.thread.start()
 
     def add(self, topic: Topic, data: bytes, *, as_jpeg: bool = False) -> None:
-        if topic in PICTURES and self._queue.qsize() > _LONGEST_QUEUE:
+        if not self.thread.is_alive():
+            return
+        if topic in PICTURES and not self._room.acquire(blocking=False):
             self.trouble = f"{self._writer.path} lacks pictures that came too fast to be written."
-        elif self.thread.is_alive():
+        else:
             self._queue.put((topic, time.time_ns(), data, as_jpeg))
 
     def end(self) -> None:
@@ -61,6 +64,8 @@ class Recording:
 
     def _write(self, topic: Topic, nanoseconds: int, data: bytes, as_jpeg: bool) -> None:
         path = self._writer.path
+        if topic in PICTURES:
+            self._room.release()
         if topic in PICTURES and free_gigabytes(path) < self._reserve:
             self.trouble = f"The disk is nearly full, so {path} goes on without pictures."
         elif not as_jpeg:
