@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from leap_core.failures import FailureCode, TaskError
-from leap_core.primitives import Kind, Primitive
+from leap_core.primitives import CARRIES, Kind, Primitive
 
 _LEAVES_THE_HAND_FULL = (Kind.GRASP, Kind.LIFT, Kind.MOVE, Kind.TILT)
-_NEEDS_A_FULL_HAND = (Kind.LIFT, Kind.MOVE, Kind.TILT, Kind.TWIST, Kind.PLACE, Kind.INSERT)
+NEEDS_A_FULL_HAND = (Kind.LIFT, Kind.MOVE, Kind.TILT, Kind.TWIST, Kind.PLACE, Kind.INSERT)
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ def split_steps(blueprint: Sequence[str], plan: Sequence[Primitive]) -> list[Ste
     ends = [
         index
         for index, (before, after) in enumerate(pairwise(plan), 1)
-        if before.kind not in _LEAVES_THE_HAND_FULL and after.kind not in _NEEDS_A_FULL_HAND
+        if before.kind not in _LEAVES_THE_HAND_FULL and after.kind not in NEEDS_A_FULL_HAND
     ]
     runs = [tuple(plan[a:b]) for a, b in pairwise([0, *ends, len(plan)]) if a < b]
     texts = list(blueprint)
@@ -105,7 +105,7 @@ class Course:
             first = steps[0] = Step("", (again, *rest))
         grasps = first.primitives[0].kind is Kind.GRASP
         # A knob or a handle is held too, and must not be carried off.
-        portable = any(p.object == held and p.kind in (Kind.LIFT, Kind.MOVE) for p in self.plan)
+        portable = any(p.object == held and p.kind in CARRIES for p in self.plan)
         if held == first.thing and not grasps:
             # Starting over with the fingers shut on a handle would only wrench at it.
             raise TaskError(FailureCode.IRREVERSIBLE, f"The hand is stuck at the {held}.")

@@ -51,7 +51,7 @@ class Rig:
         overrides["recorder"] = {"bag": str(folder / "{task_id}/bag")}
         overrides["supervisor"] = {"silence_timeout": 3.0, "frame_grace": 3.0, "max_retries": 1}
         graph = describe_graph(robot, overrides=overrides)
-        self.cell, self.folder = cell, folder
+        self.folder = folder
         self._specs = {spec.name: tapped(spec) for spec in graph}
         self.safety = SafetyWatch(read_settings(self._specs["arm"], Limits, "limits."))
         namespace = resources.enter_context(private_domain())

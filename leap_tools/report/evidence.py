@@ -6,13 +6,14 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from leap_core import regions
-from leap_core.primitives import Kind, Primitive, named_things
+from leap_core.primitives import CARRIES, Kind, Primitive, named_things
 from leap_core.ros import convert, topics
 from leap_core.values import LOST_BELOW, STROKE, Frame, Track
 from leap_tools.bags.pictures import Stream
 from leap_tools.bags.run import Attempt, Run
 from leap_tools.report.rule_traces import recorded_rules, shipped_rules, trace_rule
 from leap_tools.report.spans import Sensed, Span
+from primitive_assembler.recovery import NEEDS_A_FULL_HAND
 
 _GRIPPER_TIME = 1.2  # s of trajectory time: twice the fingers' whole stroke
 _LEFT_BEHIND, _TOUCH = 0.04, 8.0  # m and N
@@ -21,7 +22,6 @@ _CLEAR = 0.08  # m from the tool to what it has put down
 _FLAT = 0.008  # m
 _SAME_TIME = 0.45  # s
 _OVERDUE = 3.0  # s for which a primitive's result has shown
-_NEEDS_A_GRASP = (Kind.LIFT, Kind.MOVE, Kind.PLACE, Kind.INSERT, Kind.TILT, Kind.TWIST)
 _NOUN = re.compile(
     r"\bthe ((?:\w+ )*?\w+)(?= (?:on|onto|in|into|to|of|next|beside|near|then|and|from)\b|[,;.]|$)"
 )
@@ -34,7 +34,7 @@ def out_of_order(attempt: Attempt, spans: Sequence[Span]) -> str:
     for before, primitive in zip(
         ["", *(p.object for p in attempt.plan)], attempt.plan, strict=False
     ):
-        if primitive.kind in _NEEDS_A_GRASP and before != primitive.object:
+        if primitive.kind in NEEDS_A_FULL_HAND and before != primitive.object:
             return f"The plan has {primitive}, and nothing before it takes hold of that."
     return ""
 
@@ -67,7 +67,7 @@ def device_fault(spans: Sequence[Span]) -> str:
                 return f"The arm stood {100 * behind:.0f} cm from where it was sent."
             if carrying and told and not arm.holding:
                 return f"The {seen.thing.name} slipped from the shut fingers on its way."
-            carrying = arm.holding and span.primitive.kind in (Kind.LIFT, Kind.MOVE)
+            carrying = arm.holding and span.primitive.kind in CARRIES
     return ""
 
 
@@ -101,7 +101,7 @@ def _has_result(frames: Sequence[Sensed], span: Span) -> bool:
     def shows(seen: Sensed) -> bool:
         middle, holding = regions.centre(seen.thing.points), seen.arm.holding
         there = seen.target is not None and regions.depth_inside(seen.target.points, middle) > 0
-        if kind in (Kind.LIFT, Kind.MOVE):
+        if kind in CARRIES:
             return holding and there
         if kind in (Kind.PLACE, Kind.INSERT):
             away = float(np.linalg.norm(middle - seen.arm.tool[:3, 3]))
