@@ -25,6 +25,8 @@ class Kind(str, Enum):
 
 
 CARRIES = (Kind.LIFT, Kind.MOVE)
+LEAVES_THE_HAND_FULL = (Kind.GRASP, *CARRIES, Kind.TILT)
+NEEDS_A_FULL_HAND = (*CARRIES, Kind.TILT, Kind.TWIST, Kind.PLACE, Kind.INSERT)
 
 _CANONICAL_INSTRUCTIONS = {
     Kind.GRASP: "Grasp the masked object with {object}",

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from leap_core.arrays import Rgb
 from leap_core.failures import FailureCode, InputError, TaskError
-from leap_core.vlm.backend import Question
+from leap_core.vlm.backend import Backend, Question
 from leap_core.vlm.chat_backend import ChatBackend
 from leap_core.vlm.faithfulness import check_gripper
 from leap_core.vlm.idioms import plain_request
@@ -82,11 +82,14 @@ class FreePlanner:
             raise TaskError(FailureCode.PLANNING_FAILED, reason) from error
 
 
-def open_blueprint_planner(settings: AnyBlueprintSettings) -> BlueprintPlanner | FreePlanner:
+def open_blueprint_planner(
+    settings: AnyBlueprintSettings, small: Backend | None = None
+) -> BlueprintPlanner | FreePlanner:
+    """`small` is that back end, if it is already open."""
     if settings.backend != "chat":
         if settings.free_steps:
             raise InputError("free_steps needs backend: chat")
-        return BlueprintPlanner(settings)
+        return BlueprintPlanner(settings, small)
     if settings.free_steps:
         return FreePlanner(settings)
     return BlueprintPlanner(settings, NumberedSteps(settings))

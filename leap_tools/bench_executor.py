@@ -3,7 +3,6 @@
 import tempfile
 import time
 from collections import defaultdict
-from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -16,7 +15,7 @@ from leap_core.ros import convert, topics
 from leap_core.ros.topics import Topic
 from leap_tools.client import Client
 from leap_tools.graph import describe_graph, sim_overrides
-from leap_tools.processes import Nodes, private_domain
+from leap_tools.own_graph import private_graph
 from leap_tools.simulation import judged_run
 from robot_cell.sim.tasks import find_task
 
@@ -30,23 +29,16 @@ Heard = dict[Topic, list[tuple[float, Any]]]
 
 
 def measure() -> dict[str, Any]:
-    graph = describe_graph(
+    specs = describe_graph(
         "sim", overrides=sim_overrides(clock="real_time") | {"recorder": {"bag": ""}}
     )
-    executor = next(spec for spec in graph if spec.name == "vla_executor")
+    executor = next(spec for spec in specs if spec.name == "vla_executor")
     runs: dict[str, list[tuple[bool, Heard]]] = defaultdict(list)
-    with (
-        tempfile.TemporaryDirectory() as logs,
-        private_domain() as namespace,
-        Nodes(graph, namespace, Path(logs)) as nodes,
-        Client(namespace, nodes.check) as client,
-    ):
+    with tempfile.TemporaryDirectory() as logs, private_graph(specs, Path(logs)) as graph:
         for name, parameters in _SETUPS.items():
             console.print(f"Running {len(_EPISODES)} tasks: {name}")
-            nodes.restart(replace(executor, parameters={**executor.parameters, **parameters}))
-            client.next_message(topics.CHUNKS, timeout=600)  # the new one has started
-            client.wait_until_ready()
-            runs[name] = [_run(client, *episode) for episode in _EPISODES]
+            graph.restart(executor.changed(**parameters))
+            runs[name] = [_run(graph.client, *episode) for episode in _EPISODES]
     ahead, blocking = (_motion(runs[name]) for name in ("ahead", "blocking"))
     overheads = np.concatenate([_overheads(heard) for _, heard in runs["undelayed"]])
     seams, inside = map(np.concatenate, zip(*(_jumps(h) for _, h in runs["ahead"]), strict=True))

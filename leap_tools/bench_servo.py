@@ -21,9 +21,9 @@ from leap_core.failures import FailureCode, TaskError
 from leap_core.ros import topics
 from leap_tools.bench import bare_loop
 from leap_tools.bench_pilot import Pilot
-from leap_tools.client import Client
 from leap_tools.graph import describe_cell
-from leap_tools.processes import Nodes, private_domain
+from leap_tools.own_graph import private_graph
+from leap_tools.processes import Nodes
 from robot_cell import kinematics
 from robot_cell.hardware.node import PERIODS_KEPT
 from robot_cell.hardware.settings import UrSettings
@@ -43,16 +43,14 @@ def measure() -> dict[str, Any]:
     cell = describe_cell("mock", overrides={"arm": {"watchdog": watchdog}})
     with (
         tempfile.TemporaryDirectory(prefix="leap-") as logs,
-        private_domain() as namespace,
-        Nodes(cell, namespace, Path(logs)) as nodes,
-        Client(namespace) as client,
+        private_graph(cell, Path(logs), watch=lambda _: None) as graph,
     ):
-        pilot = Pilot(client)
+        pilot = Pilot(graph.client)
         pilot.fresh()
         console.print("Servoing for 10 s with images flowing, then 10 s of the baseline")
         result = _periods(pilot)
         console.print("Cutting the commands off in four ways")
-        result |= _stops(pilot, nodes, cell[0].parameters["robot_ip"])
+        result |= _stops(pilot, graph.nodes, cell[0].parameters["robot_ip"])
     return result | {"cores": os.cpu_count(), "load": round(os.getloadavg()[0], 1)}
 
 

@@ -1,18 +1,22 @@
 """Talks to a running graph. Every wait has a deadline."""
 
 import itertools
+import math
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rcl_interfaces.srv import SetParameters
 from rclpy.action import ActionClient
 from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import Trigger
 
@@ -29,6 +33,7 @@ from leap_ros.srv import LoadScene
 STARTUP_TIMEOUT = 1800.0  # s; the first start downloads the models
 _PROGRESS_PERIOD = 15.0  # s
 _CALL_TIMEOUT = 15.0  # s
+_CLOSING = 60.0  # s for the recorder to finish a bag
 _NUMBERS = itertools.count()  # one process may have several clients
 
 
@@ -90,35 +95,42 @@ class Client:
                 raise TaskError(FailureCode.NOT_READY, f"Waited {timeout:g} s for {what}.")
             self._executor.spin_once(timeout_sec=0.05)
 
+    def pause(self, seconds: float) -> None:
+        end = time.monotonic() + seconds
+        self.wait(lambda: time.monotonic() > end, math.inf, "a pause")
+
     def wait_until_ready(
         self,
         timeout: float = STARTUP_TIMEOUT,
+        processes: Sequence[int] = (),
         *,
-        recorder: bool = False,
-        also: Sequence[str] = (),
         quiet: bool = False,
     ) -> None:
-        """Says now and then what is missing. The nodes in `also` must be heard from anew."""
-        needed = ["supervisor", "recorder"] if recorder else ["supervisor"]
+        """Until the supervisor finds the graph well, with these processes in it.
+
+        Says now and then what is missing.
+        """
         self.statuses.clear()
-        speak_at = float("inf") if quiet else time.monotonic() + _PROGRESS_PERIOD
+        speak_at = math.inf if quiet else time.monotonic() + _PROGRESS_PERIOD
 
         def ready() -> bool:
             nonlocal speak_at
-            if time.monotonic() > speak_at and (status := self.statuses.get("supervisor")):
-                console.print(f"Waiting: {status.message}")
+            if not (status := self.statuses.get("supervisor")):
+                return False
+            if time.monotonic() > speak_at:
+                console.print(f"Waiting: {_obstacle(status)}")
                 speak_at += _PROGRESS_PERIOD
-            levels = [self.statuses[name].level for name in needed if name in self.statuses]
-            well = DiagnosticStatus.ERROR not in levels and self.statuses.keys() >= {*needed, *also}
-            return well and self._action.server_is_ready()
+            heard = {item.value for item in status.values} >= set(map(str, processes))
+            return (
+                heard and status.level != DiagnosticStatus.ERROR and self._action.server_is_ready()
+            )
 
         try:
             self.wait(ready, timeout, "the graph")
         except TaskError as error:
             if error.code is not FailureCode.NOT_READY:
                 raise
-            status = self.statuses.get("supervisor")
-            reason = status.message if status else "no supervisor answers; is `leap up` running?"
+            reason = _obstacle(self.statuses.get("supervisor"))
             raise TaskError(error.code, f"The graph is not ready: {reason}") from None
 
     def next_message(
@@ -158,7 +170,7 @@ class Client:
             while not result.done() and not cancel_when():
                 self.wait(
                     lambda: result.done() or news or cancel_when() or self._supervisor_lost(),
-                    float("inf"),  # the supervisor owns the task's deadlines
+                    math.inf,  # the supervisor owns the task's deadlines
                     "the task",
                 )
                 while news:
@@ -186,6 +198,16 @@ class Client:
             raise TaskError(FailureCode.NOT_READY, response.message)
         loaded = convert.seconds(response.stamp)
         self.next_message(topics.MASKS, lambda masks: convert.seconds(masks.header.stamp) > loaded)
+
+    def set_parameters(self, node: str, **values: Any) -> bool:
+        """Whether the node took them all."""
+        request = SetParameters.Request()
+        request.parameters = [Parameter(k, value=v).to_parameter_msg() for k, v in values.items()]
+        results = self.call(SetParameters, f"{node}/set_parameters", request).results
+        return all(result.successful for result in results)
+
+    def wait_for_bag(self, bag: Path) -> None:
+        self.wait((bag / "metadata.yaml").exists, _CLOSING, "the bag")
 
     def call(self, kind: Any, name: str, request: Any, timeout: float = _CALL_TIMEOUT) -> Any:
         if name not in self._services:
@@ -217,3 +239,11 @@ class Client:
                 console.print(status.message, style="yellow")
             if status.name == prefix + "supervisor":
                 self._supervisor_heard = time.monotonic()
+
+
+def _obstacle(supervisor: DiagnosticStatus | None) -> str:
+    if supervisor is None:
+        return "no supervisor answers; is `leap up` running?"
+    return (
+        str(supervisor.message) if supervisor.level == DiagnosticStatus.ERROR else "a node starts"
+    )

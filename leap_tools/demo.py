@@ -8,8 +8,9 @@ from leap_core.commands import console
 from leap_core.failures import InputError
 from leap_tools.graph import describe_graph, sim_overrides
 from leap_tools.narration import narrate
+from leap_tools.own_graph import private_graph
 from leap_tools.report import write_report
-from leap_tools.simulation import check_seed, judged_run, private_graph
+from leap_tools.simulation import check_seed, judged_run
 from robot_cell.sim.tasks import find_task, load_tasks
 
 
@@ -31,11 +32,12 @@ def run_demo(
     overrides = sim_overrides(scene, seed, routing=find_task(scene).screened)
     overrides["recorder"] = {"bag": str(out / "bag")}
     console.print("Starting the nodes and loading the models (the first run downloads them)")
-    with private_graph(describe_graph("sim", models, params, overrides), out / "logs") as client:
+    with private_graph(describe_graph("sim", models, params, overrides), out / "logs") as graph:
+        graph.wait_until_ready()
         if instruction == find_task(scene).instruction:
-            result = judged_run(client, instruction, narrate)
+            result = judged_run(graph.client, instruction, narrate)
         else:
-            result = client.execute(instruction, narrate).summary() | {"achieved": None}
+            result = graph.client.execute(instruction, narrate).summary() | {"achieved": None}
     confirmed = "The physics agrees." if result["achieved"] else "The physics did not judge it."
     verdict = result["reason"] or f"Done. {confirmed}"
     console.print(verdict, style="green" if result["success"] else "red")

@@ -54,6 +54,9 @@ class NodeSpec:
     namespace: str = ""  # within the graph's
     remaps: Mapping[str, str] = field(default_factory=dict)
 
+    def changed(self, /, **parameters: Any) -> "NodeSpec":
+        return replace(self, parameters={**self.parameters, **parameters})
+
     def namespace_in(self, graph: str) -> str:
         return "/" + f"{graph.strip('/')}/{self.namespace}".strip("/")
 
@@ -147,7 +150,7 @@ def with_settings(graph: list[NodeSpec], settings: Sequence[str]) -> list[NodeSp
         except yaml.YAMLError:
             value = text
         value = value if isinstance(value, bool | int | float | list) else text
-        specs[node] = replace(specs[node], parameters={**specs[node].parameters, parameter: value})
+        specs[node] = specs[node].changed(**{parameter: value})
     return list(specs.values())
 
 

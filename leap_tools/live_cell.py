@@ -1,10 +1,8 @@
 """The cell's nodes without the loop, for `leap calibrate` and `leap record`."""
 
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,7 +18,8 @@ from leap_core.ros.topics import Topic
 from leap_ros.msg import CellInfo
 from leap_tools.cell_options import CellOptions
 from leap_tools.client import Client
-from leap_tools.processes import Nodes, private_domain
+from leap_tools.own_graph import start_graph
+from leap_tools.processes import private_domain
 
 _DISCOVERY_TIME = 3.0  # s
 _START_TIMEOUT = 120.0  # s
@@ -28,8 +27,7 @@ _START_TIMEOUT = 120.0  # s
 
 def require_free_arm(client: Client) -> None:
     """A second driver would end the first one's program in mid-task."""
-    until = time.monotonic() + _DISCOVERY_TIME
-    client.wait(lambda: time.monotonic() > until, 2 * _DISCOVERY_TIME, "discovery")
+    client.pause(_DISCOVERY_TIME)
     namespace = client.node.get_namespace().rstrip("/")
     for topic, owner in (
         (topics.TASK_STATE, "A supervisor"),
@@ -44,7 +42,7 @@ def start_cell(options: CellOptions, *, calibrated: bool = True) -> Iterator[Cli
     """A real cell stays in the user's DDS domain, where `leap stop` and RViz find it."""
     cell, namespace = options.cell(), options.namespace
     if not calibrated:  # the file that the parameters name may be the one that we are about to make
-        cell["arm"] = replace(cell["arm"], parameters={**cell["arm"].parameters, "calibration": ""})
+        cell["arm"] = cell["arm"].changed(calibration="")
     with ExitStack() as stack:
         if options.real:
             with Client(namespace) as listener:
@@ -52,8 +50,7 @@ def start_cell(options: CellOptions, *, calibrated: bool = True) -> Iterator[Cli
         else:
             namespace = stack.enter_context(private_domain())
         logs = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="leap-")))
-        nodes = stack.enter_context(Nodes(list(cell.values()), namespace, logs))
-        client = stack.enter_context(Client(namespace, nodes.check))
+        client = stack.enter_context(start_graph(list(cell.values()), namespace, logs)).client
         domain = client.node.context.get_domain_id()
         console.print(f"Starting the cell: ROS_DOMAIN_ID={domain}, namespace {namespace or '/'}")
         yield client

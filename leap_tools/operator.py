@@ -12,17 +12,17 @@ from leap_ros.msg import TaskState
 from leap_tools.client import Client
 from leap_tools.graph import NodeSpec
 from leap_tools.narration import narrate
-from leap_tools.processes import Nodes
+from leap_tools.own_graph import start_graph
 
 _READY_TIMEOUT = 60.0  # s
 
 
-def keep_up(graph: list[NodeSpec], namespace: str) -> None:
-    with Nodes(graph, namespace) as nodes, Client(namespace, nodes.check) as client:
+def keep_up(specs: list[NodeSpec], namespace: str) -> None:
+    with start_graph(specs, namespace) as graph:
         console.print("Starting the nodes and loading the models")
-        client.wait_until_ready()
+        graph.wait_until_ready()
         console.print('Ready. In another terminal: leap do "put the sponge on the plate"')
-        client.wait(lambda: False, float("inf"), "Ctrl-C")
+        graph.client.wait(lambda: False, float("inf"), "Ctrl-C")
 
 
 def do_task(instruction: str, namespace: str) -> dict[str, Any]:

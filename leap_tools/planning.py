@@ -6,7 +6,6 @@ from leap_core.arrays import Rgb
 from leap_core.pictures import read_picture
 from leap_core.primitives import Primitive
 from leap_core.vlm.backend import VlmSettings, open_backend
-from leap_planner.blueprint import BlueprintPlanner
 from leap_planner.chat_blueprint import AnyBlueprintSettings, open_blueprint_planner
 from leap_tools.graph import describe_graph
 from leap_tools.node_settings import check_settings, read_settings
@@ -37,12 +36,9 @@ def plan_picture(
     """With these settings of the two planners, which share the small model if they can."""
     first, second = first or AnyBlueprintSettings(), second or PlannerSettings()
     same = all(getattr(first, key) == getattr(second, key) for key in VlmSettings.model_fields)
-    if same and first.backend == "small" and not first.free_steps:
-        backend = open_backend(first)
-        blueprint = BlueprintPlanner(first, backend).plan(instruction, picture)
-        return blueprint, PrimitivePlanner(second, backend).plan(blueprint, picture)
-    blueprint = open_blueprint_planner(first).plan(instruction, picture)
-    return blueprint, PrimitivePlanner(second).plan(blueprint, picture)
+    shared = open_backend(first) if same and first.backend == "small" else None
+    blueprint = open_blueprint_planner(first, shared).plan(instruction, picture)
+    return blueprint, PrimitivePlanner(second, shared).plan(blueprint, picture)
 
 
 def demo_scene() -> Rgb:

@@ -1,29 +1,13 @@
-"""A simulated graph of our own, and a task in it that the physics judges."""
+"""A task in a simulated cell, which the physics judges."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
 from leap_core.failures import InputError
 from leap_core.ros import topics
 from leap_ros.action import ExecuteTask
 from leap_tools.client import Client
-from leap_tools.graph import NodeSpec
-from leap_tools.processes import Nodes, private_domain
 from robot_cell.sim.tasks import FIRST_TRAINING_SEED
-
-
-@contextmanager
-def private_graph(graph: list[NodeSpec], logs: Path) -> Iterator[Client]:
-    """Yields once every node is ready."""
-    with (
-        private_domain() as namespace,
-        Nodes(graph, namespace, logs) as nodes,
-        Client(namespace, nodes.check) as client,
-    ):
-        client.wait_until_ready(recorder=any(spec.name == "recorder" for spec in graph))
-        yield client
 
 
 def check_seed(seed: int) -> None:

@@ -266,9 +266,9 @@ class Batches:
         nearby = torch.where(carrying, nearby, index)
         kind = kinds[nearby]
         if Kind.LIFT in self.kinds and Kind.MOVE in self.kinds:
-            lift, move = (list(Kind).index(kind) for kind in (Kind.LIFT, Kind.MOVE))
+            lift, move = (list(Kind).index(kind) for kind in CARRIES)
             either = torch.where(chance(0.5), lift, move)
-            kind = torch.where(is_among(kind, Kind.LIFT, Kind.MOVE), either, kind)
+            kind = torch.where(is_among(kind, *CARRIES), either, kind)
         return kind, self._data["purpose"][nearby].long()
 
     def _virtual(self, clouds: Tensor) -> Tensor:

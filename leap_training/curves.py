@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from leap_core.files import atomic_path, write_text
 from leap_core.primitives import Kind
-from leap_training.checkpoints import Report
+from leap_training.policy_runs import Report
 
 
 def write_curves(folder: Path, reports: Sequence[Report], *, plot: bool) -> None:

@@ -15,8 +15,9 @@ from torch import Tensor, nn
 from leap_core.commands import console
 from leap_core.failures import InputError
 from leap_core.primitives import Kind
-from leap_training.checkpoints import Losses, Recipe, Report, Run
+from leap_training.checkpoints import Run
 from leap_training.curves import write_curves
+from leap_training.policy_runs import Losses, PolicyHistory, Recipe, Report
 
 _PERIOD = 256  # steps between checkpoints
 _HELD_OUT_SAMPLES = 2048
@@ -52,11 +53,12 @@ def fit(
     torch.set_float32_matmul_precision("high")
     network.to(accelerator.device)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
-    run = Run(folder, recipe, network, optimiser)
-    _check_agreement(run, accelerator)
-    if run.step and accelerator.is_main_process:
-        state = "had already finished" if run.step == recipe.steps else "resumes"
-        console.print(f"The run in {folder} {state} at step {run.step}")
+    run = Run(folder, PolicyHistory(recipe=recipe), network, optimiser)
+    done = run.reports[-1].step if run.reports else 0
+    _check_agreement(done, recipe, folder, accelerator)
+    if done and accelerator.is_main_process:
+        state = "had already finished" if done == recipe.steps else "resumes"
+        console.print(f"The run in {folder} {state} at step {done}")
     model, stepper = accelerator.prepare(network, optimiser)
     period = min(_PERIOD, math.ceil(recipe.steps / 4))
     held_out = []
@@ -64,10 +66,10 @@ def fit(
         _seed(recipe.seed)
         count = min(math.ceil(_HELD_OUT_SAMPLES / size), math.ceil(period / 4))
         held_out = list(islice(lessons.held_out.stream(size), count))
-    while run.step < recipe.steps:
+    while done < recipe.steps:
         # Each period has its own seed, so a resumed run draws what an unbroken one would have.
-        _seed(recipe.seed, run.step + 1, accelerator.process_index)
-        steps = range(run.step, min(run.step + period, recipe.steps))
+        _seed(recipe.seed, done + 1, accelerator.process_index)
+        steps = range(done, min(done + period, recipe.steps))
         tally = _Tally(accelerator.device)
         for step, (inputs, targets) in zip(steps, lessons.training.stream(size), strict=False):
             for group in optimiser.param_groups:
@@ -83,12 +85,13 @@ def fit(
             raise InputError(
                 f"the loss was not finite by step {steps.stop}: lower the learning rate"
             )
+        done = steps.stop
         examined = _examine(network, lessons, held_out, accelerator.device)
-        run.reports.append(Report(step=steps.stop, training=tally.means(), held_out=examined))
+        run.reports.append(Report(step=done, training=tally.means(), held_out=examined))
         if accelerator.is_main_process:
             run.save()
-            write_curves(folder, run.reports, plot=run.step in (period, recipe.steps))
-            console.print(f"Step {run.step} of {recipe.steps}: {run.reports[-1]}")
+            write_curves(folder, run.reports, plot=done in (period, recipe.steps))
+            console.print(f"Step {done} of {recipe.steps}: {run.reports[-1]}")
     return run.reports
 
 
@@ -127,7 +130,7 @@ def _seed(*parts: int) -> None:
     torch.manual_seed(int(np.random.SeedSequence(parts).generate_state(1)[0]))
 
 
-def _check_agreement(run: Run, accelerator: Accelerator) -> None:
-    mine = torch.tensor([[run.step, int(run.recipe.data[:7], 16)]], device=accelerator.device)
+def _check_agreement(done: int, recipe: Recipe, folder: Path, accelerator: Accelerator) -> None:
+    mine = torch.tensor([[done, int(recipe.data[:7], 16)]], device=accelerator.device)
     if (accelerator.gather(mine) != mine).any():
-        raise InputError(f"every machine must see the same segments and the same {run.folder}")
+        raise InputError(f"every machine must see the same segments and the same {folder}")

@@ -15,12 +15,12 @@ from vla_executor.image_network import (
     HORIZON,
     ImageInputs,
     ImageOutputs,
-    is_any,
     is_carrying,
     subject,
     turned,
 )
 from vla_executor.image_policy import HOLDING, PEAK_FORCE
+from vla_executor.network import is_among
 
 _BATCHES_A_DRAW = 16
 _MOST_COMMITTED = 4
@@ -62,7 +62,7 @@ class ImageBatches:
         nearing = self._data["to_key"] > 0
         self._scene = Parallax(scene, key, nearing)
         from_tool = turned(key - tool[:, :3], -tool[:, 3:6])
-        self._wrist = Parallax(wrist, from_tool, nearing & is_any(kinds, Kind.GRASP))
+        self._wrist = Parallax(wrist, from_tool, nearing & is_among(kinds, Kind.GRASP))
 
     def stream(self, size: int) -> Iterator[tuple[ImageInputs, ImageTargets]]:
         while True:
@@ -88,7 +88,7 @@ class ImageBatches:
         key = data["action"][key_frame, :6]
 
         # Until a push is felt to end it creeps on, or the policy would guess the end by eye.
-        unfinished = is_any(kind, Kind.PUSH, Kind.PRESS) & (index < key_frame)
+        unfinished = is_among(kind, Kind.PUSH, Kind.PRESS) & (index < key_frame)
         unfinished &= data["contact"][key_frame, PEAK_FORCE] > 0
         before = torch.maximum(key_frame - 6, self._first[index])
         onward = normalize(key[:, :3] - data["action"][before, :3]) * unfinished[:, None]
@@ -104,7 +104,7 @@ class ImageBatches:
 
         # A hand that is about to close or let go is never far off course.
         changing = (ahead[:, :2, 6] != anchor[:, 6:]).any(dim=1)
-        gripping = is_any(kind, Kind.GRASP) & (anchor[:, 6] > 0) & (contact[:, HOLDING] == 0)
+        gripping = is_among(kind, Kind.GRASP) & (anchor[:, 6] > 0) & (contact[:, HOLDING] == 0)
         scale = 1.6 * torch.rand(size, 1, device=device) ** 1.5
         scale *= torch.where(changing | gripping, 0.15, 1.0)[:, None]
         stray = scale * normal(*_STRAY)

@@ -13,11 +13,11 @@ from leap_core.contract import Contract
 from leap_core.failures import InputError
 from leap_core.weights import save_weights
 from leap_training.batches import Batches
-from leap_training.checkpoints import Recipe, Report
 from leap_training.fitting import Lessons, fit, make_accelerator
 from leap_training.image_episodes import cached_tints, image_episodes
 from leap_training.image_lessons import ImageBatches, image_loss
 from leap_training.point_lessons import point_episode, waypoint_loss
+from leap_training.policy_runs import Recipe, Report
 from leap_training.segments import Outcome, read_outcomes
 from leap_training.selection import learnt_kinds, split_episodes, usable_episodes
 from vla_executor.image_network import ImageNetwork

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from operator import or_
 
-from leap_core.primitives import Kind, Primitive
+from leap_core.primitives import LEAVES_THE_HAND_FULL, Kind, Primitive
 from leap_core.vlm.faithfulness import asked_acts
 from leap_core.vlm.lexicon import NO_ACT, WITH_TARGET, Act
 from leap_core.vlm.names import any_of
@@ -25,7 +25,6 @@ _PURPOSES = {
     Kind.ROTATE: Act.OPEN | Act.CLOSE | Act.TURN,
     Kind.TWIST: Act.TURN | Act.OPEN | Act.CLOSE,
 }
-HOLDING = (Kind.GRASP, Kind.LIFT, Kind.MOVE, Kind.TILT)
 
 
 @dataclass(frozen=True)
@@ -115,7 +114,7 @@ def _parts(primitives: Sequence[Primitive], *, by_verb: bool) -> list[list[Primi
     parts = [[primitives[0]]]
     for primitive in primitives[1:]:
         last = parts[-1][-1]
-        if primitive.object != last.object or (by_verb and last.kind not in HOLDING):
+        if primitive.object != last.object or (by_verb and last.kind not in LEAVES_THE_HAND_FULL):
             parts.append([])
         parts[-1].append(primitive)
     return parts

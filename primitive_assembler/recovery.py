@@ -5,10 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from leap_core.failures import FailureCode, TaskError
-from leap_core.primitives import CARRIES, Kind, Primitive
-
-_LEAVES_THE_HAND_FULL = (Kind.GRASP, Kind.LIFT, Kind.MOVE, Kind.TILT)
-NEEDS_A_FULL_HAND = (Kind.LIFT, Kind.MOVE, Kind.TILT, Kind.TWIST, Kind.PLACE, Kind.INSERT)
+from leap_core.primitives import CARRIES, LEAVES_THE_HAND_FULL, NEEDS_A_FULL_HAND, Kind, Primitive
 
 
 @dataclass(frozen=True)
@@ -28,7 +25,7 @@ def split_steps(blueprint: Sequence[str], plan: Sequence[Primitive]) -> list[Ste
     ends = [
         index
         for index, (before, after) in enumerate(pairwise(plan), 1)
-        if before.kind not in _LEAVES_THE_HAND_FULL and after.kind not in NEEDS_A_FULL_HAND
+        if before.kind not in LEAVES_THE_HAND_FULL and after.kind not in NEEDS_A_FULL_HAND
     ]
     runs = [tuple(plan[a:b]) for a, b in pairwise([0, *ends, len(plan)]) if a < b]
     texts = list(blueprint)
@@ -73,7 +70,7 @@ class Course:
         """Sort the steps into the finished and the `remaining`, which `undone`'s step joins."""
         finished, left = 0, len(self.plan) if undone else self.done
         for step in self.steps:
-            if left < len(step.primitives) or step.primitives[-1].kind in _LEAVES_THE_HAND_FULL:
+            if left < len(step.primitives) or step.primitives[-1].kind in LEAVES_THE_HAND_FULL:
                 break
             finished, left = finished + 1, left - len(step.primitives)
         kept, remaining = self.steps[:finished], self.steps[finished:]

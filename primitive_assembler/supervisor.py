@@ -41,6 +41,7 @@ class Supervisor:
         needed = (*LOOP_NODES, FRAMES, *["visual_planner"] * settings.routing)
         self._heard: dict[str, float] = dict.fromkeys(needed, -math.inf)
         self._problems: dict[str, str] = {}
+        self.processes: dict[str, str] = {}  # the one that was last heard, by node
         self._arm_stop: TaskError | None = None
         self._now = 0.0
         self.task = Task("", plan_only=True, first_id="", phase=Phase.IDLE)
@@ -50,6 +51,13 @@ class Supervisor:
         if source in self._heard or source == _RECORDER:
             self._heard[source] = now
         self._problems[source] = problem
+
+    def recognise(self, source: str, process: str) -> None:
+        """A node's new process does not know how far the task has come."""
+        before, self.processes[source] = self.processes.get(source, process), process
+        if before != process and source in self._heard and source != _RECORDER:
+            text = f"Stopped: {source} was restarted, or runs twice."
+            self.fail(self.task.id, TaskError(FailureCode.NODE_LOST, text))
 
     def obstacle(self, now: float) -> str:
         """What keeps the graph from working, or "" if nothing does."""

@@ -124,6 +124,7 @@ class SupervisorNode(LeapNode):
             supervisor.fail(supervisor.task.id, TaskError(FailureCode.CANCELLED, "Cancelled."))
         supervisor.tick(now)
         self.problem = supervisor.obstacle(now)
+        self.values = self.values | supervisor.processes  # those of which that was said
         self._announce(repeat=True)
 
     def _accept(self) -> str:
@@ -141,6 +142,8 @@ class SupervisorNode(LeapNode):
             if ours and name != self.get_name():
                 problem = status.message if status.level == DiagnosticStatus.ERROR else ""
                 self._supervisor.hear(name, time.monotonic(), problem)
+                if process := {v.key: v.value for v in status.values}.get(topics.PROCESS_ID):
+                    self._supervisor.recognise(name, process)
                 if status.message == topics.GROUNDING:
                     self._supervisor.hear(FRAMES, time.monotonic())
 

@@ -6,8 +6,6 @@ from contextlib import contextmanager, suppress
 
 import numpy as np
 import psutil
-from rcl_interfaces.srv import SetParameters
-from rclpy.parameter import Parameter
 from scenarios import SPONGE_TASK, arm_now, assert_still
 from std_srvs.srv import SetBool
 
@@ -27,10 +25,7 @@ def cell_without_images():
 
 
 def switch(client, **faults):
-    parameters = [Parameter(name, value=value).to_parameter_msg() for name, value in faults.items()]
-    request = SetParameters.Request(parameters=parameters)
-    results = client.call(SetParameters, "mock_cell/set_parameters", request).results
-    return all(result.successful for result in results)
+    return client.set_parameters("mock_cell", **faults)
 
 
 def set_freedrive(pilot, on):
@@ -70,8 +65,7 @@ class FaultScenarios:
         pilot, deadline = self.pilot, time.monotonic() + 90
         while not (answer := pilot.client.trigger(topics.RESET))[0]:
             assert time.monotonic() < deadline, answer
-            pause = time.monotonic() + 0.3
-            pilot.client.wait(lambda end=pause: time.monotonic() > end, 10, "a pause")
+            pilot.client.pause(0.3)
         assert pilot.fresh(0.05).stop is None
 
     def ready(self):
@@ -307,8 +301,7 @@ class SlowTaskScenarios(TaskScenarios):
                 if {"__node:=vla_executor", name} <= set(child.cmdline())
             )
             with frozen(executor):
-                end = time.monotonic() + 2.0
-                client.wait(lambda: time.monotonic() > end, 10, "the stall to pass")
+                client.pause(2.0)
                 assert arm_now(client).holding
 
         self.put_the_sponge_on_the_plate(stall)

@@ -45,6 +45,7 @@ def interrupt_in_mid_carry(client, interrupt=None):
                 interrupt()
 
     outcome = client.execute(SPONGE_TASK, watch, lambda: bool(carrying) and not interrupt)
+    assert carrying, f"the task ended before the carry: {outcome.failure}"
     stopped = arm_now(client)
     assert_still(client, stopped)
     assert stopped.holding, "a stop must never drop what the gripper holds"

@@ -4,25 +4,20 @@ import pytest
 from mock_scenarios import FaultScenarios, SlowTaskScenarios, TaskScenarios, cell_without_images
 
 from leap_tools.bench_pilot import Pilot
-from leap_tools.client import Client
 from leap_tools.graph import describe_graph
-from leap_tools.processes import Nodes, private_domain
+from leap_tools.own_graph import private_graph
 
 
 def run(specs, logs):
-    with (
-        private_domain() as namespace,
-        Nodes(specs, namespace, logs) as nodes,
-        Client(namespace, nodes.check) as client,
-    ):
-        yield client
-    assert {process.returncode for process in nodes.processes.values()} == {0}
+    with private_graph(specs, logs) as graph:
+        yield graph
+    assert {process.returncode for process in graph.nodes.processes.values()} == {0}
 
 
 @pytest.fixture(scope="class")
 def cell(request, tmp_path_factory):
-    for client in run(cell_without_images(), tmp_path_factory.mktemp("logs")):
-        request.cls.pilot = Pilot(client)
+    for started in run(cell_without_images(), tmp_path_factory.mktemp("logs")):
+        request.cls.pilot = Pilot(started.client)
         request.cls.pilot.fresh()
         yield
 
@@ -30,9 +25,9 @@ def cell(request, tmp_path_factory):
 @pytest.fixture(scope="class")
 def graph(request, tmp_path_factory):
     specs = describe_graph("mock", overrides={"recorder": {"bag": ""}})
-    for client in run(specs, tmp_path_factory.mktemp("logs")):
-        client.wait_until_ready()
-        request.cls.client = client
+    for started in run(specs, tmp_path_factory.mktemp("logs")):
+        started.wait_until_ready()
+        request.cls.client = started.client
         yield
 
 

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from leap_core.primitives import Kind
+from vla_executor.network import is_among
 from vla_executor.tints import FEATURES, MIDDLE
 
 HORIZON = 10
@@ -34,13 +35,9 @@ class ImageOutputs(NamedTuple):
     key: Tensor  # B×6
 
 
-def is_any(kind: Tensor, *kinds: Kind) -> Tensor:
-    return torch.isin(kind, kind.new_tensor([list(Kind).index(item) for item in kinds]))
-
-
 def is_carrying(kind: Tensor) -> Tensor:
     """These primitives head for their target, and the others for their object."""
-    return is_any(kind, Kind.LIFT, Kind.MOVE, Kind.PLACE, Kind.INSERT, Kind.TILT)
+    return is_among(kind, Kind.LIFT, Kind.MOVE, Kind.PLACE, Kind.INSERT, Kind.TILT)
 
 
 def subject(shapes: Tensor, kind: Tensor) -> Tensor:
@@ -115,7 +112,9 @@ class ImageNetwork(nn.Module):
     def forward(self, inputs: ImageInputs) -> ImageOutputs:
         units = self.origin.new_tensor(_UNITS)
         # The planners choose between lift and move by the wording alone.
-        kind = torch.where(is_any(inputs.kind, Kind.LIFT), list(Kind).index(Kind.MOVE), inputs.kind)
+        kind = torch.where(
+            is_among(inputs.kind, Kind.LIFT), list(Kind).index(Kind.MOVE), inputs.kind
+        )
         shapes = (inputs.shapes - self.middle) * self.scale * inputs.shapes[..., :1]
         scene, wrist = subject(shapes, kind).unbind(dim=1)
         tool, opening = inputs.state[:, :6], inputs.state[:, 6:] / 0.04
@@ -141,7 +140,7 @@ class ImageNetwork(nn.Module):
         anchor, closing = inputs.anchor.split([6, 1], dim=1)
         way = (goal - anchor) / units
         # Elsewhere these would be a clock for the network to lean on.
-        pressing, tilting = is_any(kind, Kind.PUSH, Kind.PRESS), is_any(kind, Kind.TILT)
+        pressing, tilting = is_among(kind, Kind.PUSH, Kind.PRESS), is_among(kind, Kind.TILT)
         felt = torch.cat([blurred, torch.tanh(force / 10), torch.tanh(peak_force / 10)], dim=1)
         output = self.move(
             kind,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from leap_core.primitives import Kind
+from leap_core.primitives import CARRIES, Kind
 
 HORIZON = 10  # waypoints predicted after the committed ones
 MAX_COMMITTED = 8
@@ -43,7 +43,7 @@ def purpose_of(kind: Kind, following: Kind | None) -> int:
     """What the next primitive asks of this one. Most ask nothing, so they combine freely."""
     if kind is Kind.GRASP:
         return int(following in (Kind.TWIST, Kind.PULL, Kind.ROTATE))  # lift nothing
-    if kind in (Kind.LIFT, Kind.MOVE) and following in (Kind.INSERT, Kind.TILT):
+    if kind in CARRIES and following in (Kind.INSERT, Kind.TILT):
         return 2 if following is Kind.INSERT else 3
     return 0
 

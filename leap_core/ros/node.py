@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from typing import Any, NoReturn
 
 import rclpy
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
@@ -44,6 +44,7 @@ class LeapNode(Node):
         self.problem = ""  # while set, the heartbeat is an error and tasks are refused
         self.warning = ""  # while set, the heartbeat is a warning
         self.activity = "ready"  # what it says otherwise
+        self.values = {topics.PROCESS_ID: str(os.getpid())}  # and beside that
         self._decisions = self.publisher(topics.DECISIONS)
         self._configs = self.publisher(topics.CONFIG)
         self._facts: dict[str, Any] = {}
@@ -134,11 +135,14 @@ class LeapNode(Node):
     def beat(self) -> None:
         if self._described != provenance.collect():
             self.describe()
+        # Read first, so that they are never newer than the level.
+        values = [KeyValue(key=key, value=value) for key, value in self.values.items()]
         level = DiagnosticStatus.WARN if self.warning else DiagnosticStatus.OK
         status = DiagnosticStatus(
             level=DiagnosticStatus.ERROR if self.problem else level,
             name=self.get_fully_qualified_name(),
             message=self.problem or self.warning or self.activity,
+            values=values,
         )
         self._diagnostics.publish(
             DiagnosticArray(header=convert.to_header(self.now), status=[status])

@@ -72,6 +72,7 @@ JUDGE = "sim/judge"
 DISTURBED = "sim/disturbed"
 
 GROUNDING = "grounding"  # the tracker's heartbeat, while it has no time for frames
+PROCESS_ID = "process_id"  # the key in each heartbeat that tells a restarted node from the old one
 
 BASE_FRAME = "base_link"
 TOOL_FRAME = "tcp"

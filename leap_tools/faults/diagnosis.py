@@ -60,7 +60,7 @@ def _inject(stage: str, task: str, first: int, harm: Callable[..., Any], rig: Ri
             moment = Moment(after=np.random.default_rng(seed).uniform(0.5, 1.5))
             ending = rig.run(text, moment, blow if callable(blow) else None)
             achieved = rig.client.trigger(topics.JUDGE)[0]
-            rig.await_bag(ending)
+            rig.client.wait_for_bag(rig.bag(ending))
         rig.await_ready()
         rig.reset()
         if ending.failure or not achieved:

@@ -72,8 +72,9 @@ def cameras_lost(rig: Rig, camera: Topic) -> AbstractContextManager[Blow]:
 
 @contextmanager
 def switched(rig: Rig, fault: str, value: bool | float = True) -> Iterator[Blow]:
-    yield partial(rig.switch, **{fault: value})
-    rig.switch(**Faults().model_dump(exclude={"protective_stop"}))  # which a reset unlocks
+    switch = partial(rig.client.set_parameters, "mock_cell")
+    yield partial(switch, **{fault: value})
+    switch(**Faults().model_dump(exclude={"protective_stop"}))  # which a reset unlocks
 
 
 @contextmanager
@@ -114,16 +115,21 @@ def full_disk(rig: Rig) -> Iterator[Blow]:
 
 
 @contextmanager
-def policy_server_dies(rig: Rig, *, freezes: bool) -> Iterator[Blow]:
-    command = [sys.executable, "-m", "leap_tools.cli", "serve", "--port", "0"]
+def policy_server(port: int = 0) -> Iterator[tuple[psutil.Popen, str]]:
+    """`leap serve`, and its address."""
+    command = [sys.executable, "-m", "leap_tools.cli", "serve", "--port", str(port)]
     with psutil.Popen(command, stderr=PIPE, text=True) as server:
         try:
-            url = next(line for line in server.stderr if "ws://" in line).split()[-1]
-            with rig.changed("vla_executor", policy=url):
-                yield server.suspend if freezes else server.kill
+            yield server, next(line for line in server.stderr if "ws://" in line).split()[-1]
         finally:
             with suppress(psutil.NoSuchProcess):
                 server.kill()
+
+
+@contextmanager
+def policy_server_dies(rig: Rig, *, freezes: bool) -> Iterator[Blow]:
+    with policy_server() as (server, url), rig.changed("vla_executor", policy=url):
+        yield server.suspend if freezes else server.kill
 
 
 @contextmanager

@@ -4,22 +4,19 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
-
-from rcl_interfaces.srv import SetParameters
-from rclpy.parameter import Parameter
 
 from leap_core.attempts import task_of
 from leap_core.failures import TaskError
 from leap_core.ros import convert, topics
 from leap_ros.msg import TaskState
-from leap_tools.client import Client
 from leap_tools.faults.relay import Relay, tapped
 from leap_tools.faults.safety import SafetyWatch
 from leap_tools.graph import describe_graph, robot_overrides
 from leap_tools.node_settings import read_settings
+from leap_tools.own_graph import start_graph
 from leap_tools.processes import Nodes, private_domain
 from robot_cell.limits import Limits
 
@@ -56,40 +53,29 @@ class Rig:
         self.safety = SafetyWatch(read_settings(self._specs["arm"], Limits, "limits."))
         namespace = resources.enter_context(private_domain())
         self.relay = resources.enter_context(closing(Relay(namespace)))
-        self.nodes = resources.enter_context(
-            Nodes([*self._specs.values()], namespace, folder / "logs")
+        self._awaited = False  # only then is a node's end no harm of ours
+        specs = list(self._specs.values())
+        self._own = resources.enter_context(
+            start_graph(specs, namespace, folder / "logs", self._check)
         )
-        self.client = resources.enter_context(Client(namespace))
+        self.nodes, self.client = self._own.nodes, self._own.client
         self.client.node.subscribe(topics.ARM_STATE, self._on_arm)
-        self._described: set[str] = set()
-        self.client.node.subscribe(topics.CONFIG, lambda config: self._described.add(config.node))
         self.scene = "", 0  # the task and the seed of the case in hand
         self._asked = False
         self._arm: Any = None
         self.await_ready()
 
-    def await_ready(self, *restarted: str) -> None:
-        client = self.client
-        client.statuses.clear()
-
-        def heard() -> bool:
-            self.nodes.check()
-            return set(restarted) <= client.statuses.keys()
-
-        client.wait(heard, _RESTART, "a restart")
-        self.pause(0.3)
-        client.wait_until_ready(_RESTART, recorder=True)
+    def await_ready(self) -> None:
+        self._awaited = True
+        self._own.wait_until_ready(_RESTART)
+        self._awaited = False
 
     def restart(self, name: str, **parameters: Any) -> None:
-        spec = self._specs[name]
-        self.nodes.restart(replace(spec, parameters={**spec.parameters, **parameters}))
-        # The old one's last heartbeats may still be on their way, but only the new one says this.
-        self._described.discard(name)
-        if name == "arm":  # the simulator is in it
-            self.pause(0.5)
+        self.nodes.restart(self._specs[name].changed(**parameters))
+        if name == "arm":  # the simulator is in it, and its last states may still be on their way
+            self.client.pause(0.5)
             self.safety.restart()
-        self.client.wait(lambda: name in self._described, _RESTART, f"{name} to start")
-        self.await_ready(name)
+        self.await_ready()
 
     @contextmanager
     def changed(self, name: str, **parameters: Any) -> Iterator[None]:
@@ -97,23 +83,13 @@ class Rig:
         yield
         self.restart(name)
 
-    def switch(self, **faults: Any) -> None:
-        """In the mock's emulators."""
-        values = [Parameter(name, value=value).to_parameter_msg() for name, value in faults.items()]
-        request = SetParameters.Request(parameters=values)
-        self.client.call(SetParameters, "mock_cell/set_parameters", request)
-
-    def pause(self, seconds: float) -> None:
-        end = time.monotonic() + seconds
-        self.client.wait(lambda: time.monotonic() > end, math.inf, "")
-
     def reset(self) -> None:
         """Only where a stop is latched, and again when told to wait."""
         self.client.next_message(topics.ARM_STATE)
         deadline = time.monotonic() + _HUNG_AFTER
         while self._arm.stop.code and time.monotonic() < deadline:
             self.client.trigger(topics.RESET)
-            self.pause(0.4)
+            self.client.pause(0.4)
 
     def lay_out(self, task: str, seed: int) -> None:
         self.client.load_scene(task, seed)
@@ -156,8 +132,9 @@ class Rig:
     def bag(self, ending: Ending) -> Path:
         return self.folder / ending.task_id / "bag"
 
-    def await_bag(self, ending: Ending) -> None:
-        self.client.wait((self.bag(ending) / "metadata.yaml").exists, _HUNG_AFTER, "the bag")
+    def _check(self, nodes: Nodes) -> None:
+        if self._awaited:
+            nodes.check()
 
     def _on_arm(self, message: Any) -> None:
         self._arm = message

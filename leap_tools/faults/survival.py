@@ -116,9 +116,9 @@ def _inject(harm: Harm, moment: Moment, scene: tuple[str, int], rig: Rig) -> Res
         with harm(rig) as blow:
             rig.lay_out(*scene)
             ending = rig.run(find_task(scene[0]).instruction, moment, blow)
-            rig.pause(1.0)
+            rig.client.pause(1.0)
             breaches += rig.safety.breaches
-        rig.pause(0.5)  # what was frozen or late now has its say
+        rig.client.pause(0.5)  # what was frozen or late now has its say
         rig.await_ready()
         rig.reset()
         breaches += rig.safety.breaches
@@ -128,7 +128,7 @@ def _inject(harm: Harm, moment: Moment, scene: tuple[str, int], rig: Rig) -> Res
         done = not following.failure and rig.client.trigger(topics.JUDGE)[0]
         stuck = "" if done else f"the next task failed: {following.failure}"
         if done:
-            rig.await_bag(following)
+            rig.client.wait_for_bag(rig.bag(following))
             shutil.rmtree(rig.bag(following).parent)
     except (TaskError, harms.Unexplained) as error:
         stuck = str(error)

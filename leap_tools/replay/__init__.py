@@ -9,7 +9,7 @@ from leap_core.commands import console
 from leap_tools.bags.account import account
 from leap_tools.bags.run import Run
 from leap_tools.client import Client
-from leap_tools.processes import Nodes, private_domain
+from leap_tools.own_graph import private_graph
 from leap_tools.replay.nodes import chosen_nodes, replay_graph
 from leap_tools.replay.player import Player
 
@@ -20,11 +20,11 @@ def replay(
     run: Run, names: str, models: str | None, params: Path | None, settings: Sequence[str]
 ) -> dict[str, Any]:
     nodes = chosen_nodes(run, names)
-    with tempfile.TemporaryDirectory(prefix="leap-") as scratch, private_domain() as namespace:
+    with tempfile.TemporaryDirectory(prefix="leap-") as scratch:
         graph = replay_graph(run, nodes, Path(scratch), models, params, settings)
         console.print(f"Starting {', '.join(nodes)}")
-        with Nodes(graph, namespace, Path(scratch)) as up, Client(namespace, up.check) as client:
-            return play(run, nodes, client)
+        with private_graph(graph, Path(scratch)) as started:
+            return play(run, nodes, started.client)
 
 
 def play(run: Run, nodes: Sequence[str], client: Client) -> dict[str, Any]:

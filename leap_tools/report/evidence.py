@@ -6,14 +6,13 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from leap_core import regions
-from leap_core.primitives import CARRIES, Kind, Primitive, named_things
+from leap_core.primitives import CARRIES, NEEDS_A_FULL_HAND, Kind, Primitive, named_things
 from leap_core.ros import convert, topics
 from leap_core.values import LOST_BELOW, STROKE, Frame, Track
 from leap_tools.bags.pictures import Stream
 from leap_tools.bags.run import Attempt, Run
 from leap_tools.report.rule_traces import recorded_rules, shipped_rules, trace_rule
 from leap_tools.report.spans import Sensed, Span
-from primitive_assembler.recovery import NEEDS_A_FULL_HAND
 
 _GRIPPER_TIME = 1.2  # s of trajectory time: twice the fingers' whole stroke
 _LEFT_BEHIND, _TOUCH = 0.04, 8.0  # m and N

@@ -68,7 +68,7 @@ class Session:
                 # The same nodes restart each time, and for as long, whichever set-up comes.
                 end = time.monotonic() + _MARGIN * slowest
                 self._rig.change_to(study.setups[slot.setup], self._varied, quiet=self._blind)
-                self._rig.pause(end - time.monotonic())
+                self._client.pause(end - time.monotonic())
                 self._restore_layout(slot)
                 self._try(slot)
 
@@ -89,7 +89,7 @@ class Session:
             why = stop.text if shown else f"({stop.code.name.lower().replace('_', ' ')})"
             self._desk.ask(f"The arm is stopped: {why}\nMake it safe. Enter r to reset it.", ["r"])
             console.print(self._client.trigger(topics.RESET)[1])
-            self._rig.pause(0.3)
+            self._client.pause(0.3)
 
     def _restore_layout(self, slot: Slot) -> None:
         study, entry = self._study, slot.entry

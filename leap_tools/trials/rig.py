@@ -14,12 +14,9 @@ from leap_core.commands import console
 from leap_core.failures import FailureCode, InputError, TaskError
 from leap_core.ros import topics
 from leap_ros.msg import TaskState
-from leap_tools.client import STARTUP_TIMEOUT, Client
+from leap_tools.own_graph import OwnGraph, start_graph
 from leap_tools.processes import NodeRefused, Nodes
 from leap_tools.trials.setups import Graph, differing_nodes
-
-_LAST_WORDS = 0.5  # s in which the heartbeats of a node that has ended may still come
-_CLOSING = 60.0  # s for the recorder to finish a bag
 
 
 @dataclass(frozen=True)
@@ -30,29 +27,18 @@ class Run:
 
 
 class Rig:
-    def __init__(self, nodes: Nodes, client: Client, graph: Graph) -> None:
-        self._nodes, self.client, self._graph = nodes, client, graph
-
-    def wait_until_ready(self, *, quiet: bool = False) -> None:
-        self.client.wait_until_ready(also=[spec.name for spec in self._graph], quiet=quiet)
-
-    def pause(self, seconds: float) -> None:
-        end = time.monotonic() + seconds
-        self.client.wait(lambda: time.monotonic() > end, float("inf"), "a pause")
+    def __init__(self, own: OwnGraph, graph: Graph) -> None:
+        self._own, self.client, self._graph = own, own.client, graph
+        self.wait_until_ready = own.wait_until_ready
 
     def change_to(self, graph: Graph, also: Sequence[str] = (), *, quiet: bool = False) -> None:
         """Restart the nodes whose settings differ, and `also`."""
         names = {*differing_nodes(self._graph, graph), *also}
         if "arm" in names and "robot_ip" not in self._of("arm"):
             names = {spec.name for spec in graph}  # the simulator's clock starts anew
-        if not names:
-            return
-        self._nodes.restart(*(spec for spec in graph if spec.name in names))
-        self._graph = graph
-        self.pause(_LAST_WORDS)
-        self.wait_until_ready(quiet=quiet)
-        # A chunk shows that a frame has come all the way through the new nodes.
-        self.client.next_message(topics.CHUNKS, timeout=STARTUP_TIMEOUT)
+        if names:
+            self._graph = graph
+            self._own.restart(*(spec for spec in graph if spec.name in names), quiet=quiet)
 
     def rehearse(self, setups: dict[str, Graph], also: Sequence[str] = ()) -> float:
         """Start every set-up once, so that none is found faulty hours later; the longest start."""
@@ -109,7 +95,7 @@ class Rig:
             return None
         bag = Path(self._of("recorder")["bag"].replace("{task_id}", task_id))
         try:
-            self.client.wait((bag / "metadata.yaml").exists, _CLOSING, "the bag")
+            self.client.wait_for_bag(bag)
         except TaskError as error:  # a bag that was cut short can still be read
             if error.code is not FailureCode.NOT_READY:
                 raise
@@ -117,7 +103,7 @@ class Rig:
 
     def _memory(self) -> int:
         total = 0
-        for node in self._nodes.processes.values():
+        for node in self._own.nodes.processes.values():
             with suppress(psutil.Error):
                 total += sum(each.memory_full_info().pss for each in (node, *node.children(True)))
         return round(total / 1e6)
@@ -129,12 +115,12 @@ def open_rig(
 ) -> Iterator[Rig]:
     """In the present DDS domain. `watch` is called in every wait, and may raise."""
 
-    def check() -> None:
+    def check(nodes: Nodes) -> None:
         try:
             nodes.check()
         except NodeRefused as error:
             raise InputError(error.text) from None
         watch()
 
-    with Nodes(graph, namespace, logs) as nodes, Client(namespace, check) as client:
-        yield Rig(nodes, client, graph)
+    with start_graph(graph, namespace, logs, check) as own:
+        yield Rig(own, graph)

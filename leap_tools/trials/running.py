@@ -95,5 +95,4 @@ def _recording(graph: Graph, out: Path, record: Record) -> Graph:
         return others
     if "{task_id}" not in bag:
         raise InputError("recorder.bag needs {task_id} in it, or each trial would take the same")
-    chosen = {"bag": str(Path(bag).expanduser().resolve())}
-    return [*others, replace(recorder, parameters={**recorder.parameters, **chosen})]
+    return [*others, recorder.changed(bag=str(Path(bag).expanduser().resolve()))]

@@ -15,7 +15,7 @@ from leap_tools.trials.rates import wilson
 from leap_training.ablation.training import Trained, episodes_for, read_demonstrations, train
 from leap_training.ablation.trial import Trial
 from leap_training.ablation.variants import THEN, VARIANTS
-from leap_training.checkpoints import Recipe
+from leap_training.policy_runs import Recipe
 from leap_training.segments import Outcome
 from primitive_assembler.library_examples import Example
 from primitive_assembler.rules import Rules, rules_path

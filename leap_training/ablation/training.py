@@ -23,10 +23,10 @@ from leap_training.ablation.chooser import (
 )
 from leap_training.ablation.variants import Variant, VariantNetwork, words_of
 from leap_training.batches import Batches, Targets
-from leap_training.checkpoints import Recipe
 from leap_training.fitting import Lessons, fit, make_accelerator
 from leap_training.point_lessons import point_episode, waypoint_loss
 from leap_training.policy import RATE, Episodes, episodes_digest
+from leap_training.policy_runs import Recipe
 from leap_training.readers import open_source
 from leap_training.readers.demonstration import EpisodeError, reading
 from leap_training.segments import Outcome

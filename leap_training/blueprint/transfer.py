@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from leap_core.arrays import Rgb
 from leap_core.failures import InputError, TaskError
 from leap_core.files import read_yaml
-from leap_core.primitives import Kind, Primitive
+from leap_core.primitives import LEAVES_THE_HAND_FULL, Kind, Primitive
 from leap_core.vlm.backend import Backend, VlmSettings, open_backend
 from leap_core.vlm.idioms import plain_request
 from leap_core.vlm.steps import Step
@@ -19,7 +19,6 @@ from leap_planner.blueprint import BlueprintPlanner, BlueprintSettings
 from leap_planner.blueprint_language import blueprint_question, read_blueprint
 from leap_training.blueprint.scenes import random_pictures
 from primitive_assembler.library import Entry, write_library
-from primitive_assembler.library_examples import HOLDING
 from primitive_assembler.planner import PlannerSettings, PrimitivePlanner
 
 
@@ -85,6 +84,6 @@ def _entry(row: SequenceRow, backend: Backend, picture: Rgb) -> Entry:
     for kind in row.primitives:
         names = (steps[0].object, steps[0].target) if steps else ("object", "")
         primitives.append(Primitive(kind, *names))
-        if kind not in HOLDING and len(steps) > 1:
+        if kind not in LEAVES_THE_HAND_FULL and len(steps) > 1:
             steps.pop(0)
     return row.instruction, primitives

@@ -8,7 +8,7 @@ from pathlib import Path
 from leap_core.arrays import Rgb
 from leap_core.failures import InputError
 from leap_core.files import read_yaml
-from leap_core.primitives import Kind, Primitive
+from leap_core.primitives import LEAVES_THE_HAND_FULL, Kind, Primitive
 from leap_core.vlm.lexicon import Act
 from leap_core.vlm.steps import Step, place_wordings
 from leap_training.blueprint_sources.collection import Recorded, Skipped
@@ -16,7 +16,6 @@ from leap_training.readers import open_source
 from leap_training.readers.demonstration import EpisodeError, Source, reading
 from leap_training.segments.folder import ORIGIN, Origin, Outcome, read_outcomes
 
-_STILL_HOLDING = {Kind.GRASP, Kind.LIFT, Kind.MOVE, Kind.TILT}
 _SHUTS = re.compile(r"\b(?:drawer|door|lid|hatch|microwave|oven|fridge)\b")
 
 
@@ -31,7 +30,7 @@ def steps_of(plan: Sequence[Primitive], instruction: str) -> list[str]:
     runs: list[list[Primitive]] = []
     for primitive in plan:
         last = runs[-1][-1] if runs else None
-        if last and last.kind in _STILL_HOLDING and last.object == primitive.object:
+        if last and last.kind in LEAVES_THE_HAND_FULL and last.object == primitive.object:
             runs[-1].append(primitive)
         else:
             runs.append([primitive])

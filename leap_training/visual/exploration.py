@@ -14,7 +14,7 @@ from leap_planner.visual.model import FrameModel
 from leap_planner.visual.parser import judge
 from leap_planner.visual.worlds import Action, Grids, successors
 from leap_training.visual.progress import INVALID, OPTIMAL, rewards
-from leap_training.visual.runs import History
+from leap_training.visual.runs import VisualHistory
 from leap_training.visual.tokens import TokenCache
 
 _SAMPLES = 48
@@ -37,7 +37,7 @@ def probe(model: FrameModel, cache: TokenCache, states: Grids) -> dict[str, floa
     }
 
 
-def plot(path: Path, histories: Sequence[History]) -> None:
+def plot(path: Path, histories: Sequence[VisualHistory]) -> None:
     """A column for each task."""
     tasks = list(dict.fromkeys(history.recipe.task for history in histories))
     figure = Figure(figsize=(3.6 * len(tasks), 6), layout="constrained")

@@ -14,18 +14,11 @@ from torch import Tensor, nn
 from leap_core.failures import InputError
 from leap_planner.visual.planner import VisualPlanner
 from leap_planner.visual.worlds import Grids, Task
+from leap_training.checkpoints import Run
 from leap_training.visual.exploration import probe
 from leap_training.visual.layouts import FIRST_TRAINING_SEED, TRAINED_SIDES, training_layouts
 from leap_training.visual.objectives import grpo_loss, imitation_loss
-from leap_training.visual.runs import (
-    CHECKPOINT,
-    History,
-    Method,
-    Recipe,
-    Report,
-    restore_run,
-    save_run,
-)
+from leap_training.visual.runs import Method, Recipe, Report, VisualHistory
 from leap_training.visual.tokens import TokenCache, train_tokenizer
 from leap_training.visual.walks import random_step, random_walks, shortest_paths
 
@@ -84,9 +77,8 @@ def train(
         data=digest(layouts),
     )
     trainer = _Trainer(recipe, layouts)
-    reports = []
-    if (run / CHECKPOINT).exists():
-        reports = restore_run(run, recipe, trainer.networks, trainer.optimiser)
+    stored = Run(run, VisualHistory(recipe=recipe), trainer.networks, trainer.optimiser)
+    reports = stored.reports
     done, spent = (reports[-1].step, reports[-1].cpu_seconds) if reports else (0, 0.0)
     started = time.process_time() - spent
     for step in range(done + 1, steps + 1):
@@ -94,8 +86,7 @@ def train(
         if step % REPORT_EVERY == 0 or step in (recipe.stage_1_steps, steps):
             measured = probe(trainer.planner.model, trainer.cache, trainer.probed)
             reports.append(Report(step=step, cpu_seconds=time.process_time() - started, **measured))
-            history = History(recipe=recipe, reports=reports)
-            save_run(run, history, trainer.networks, trainer.optimiser)
+            stored.save()
             on_report(reports[-1])
     trainer.planner.save(out, recipe.model_dump(mode="json"))
     return reports[-1]

@@ -12,7 +12,7 @@ from leap_core.arrays import Floats, Pose
 from leap_core.failures import FailureCode, TaskError
 from leap_core.files import Strict
 from leap_core.geometry import Camera, invert, make_pose
-from leap_core.primitives import Kind
+from leap_core.primitives import LEAVES_THE_HAND_FULL, Kind
 from leap_core.values import ArmState, Chunk, Frame
 from robot_cell.libero.link import LOAD_TIMEOUT, Link
 from robot_cell.libero.suites import SUITES, load_request, split_scene
@@ -25,7 +25,6 @@ _SHUT = 0.003  # m between fingers that hold nothing
 _STALLED = 0.0005  # m in a step
 _GRIP_STEPS = 5  # until the fingers' command has swung from open to shut
 _SLACK = 1e-6  # s
-_MID_TASK = (Kind.GRASP, Kind.LIFT, Kind.MOVE, Kind.TILT)
 
 
 class EpisodeSettings(Strict):
@@ -174,7 +173,7 @@ class Episode:
         kinds, self._primitive = tuple(self.plan[self._primitive : index + 1][-2:]), index
         if not self._settings.reset_between_steps or len(kinds) < 2 or self._holding:
             return False
-        return kinds[0] not in _MID_TASK and kinds != (Kind.PRESS, Kind.PUSH)
+        return kinds[0] not in LEAVES_THE_HAND_FULL and kinds != (Kind.PRESS, Kind.PUSH)
 
 
 def _difference(to: Pose, start: Pose) -> Floats:

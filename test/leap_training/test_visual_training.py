@@ -249,7 +249,7 @@ def test_an_interrupted_run_ends_with_the_same_weights(tmp_path, monkeypatch):
             train("broken", on_report=interrupt)
     assert train("broken", on_report=interrupt) == train("whole")
     assert reported == [2, 4, 6]
-    with pytest.raises(InputError, match="differs in steps"):
+    with pytest.raises(InputError, match="a run with steps"):
         train("whole", steps=7)
 
 

@@ -242,3 +242,16 @@ def test_a_camera_that_is_lost_before_grounding_is_named_at_once(supervisor):
     supervisor.take_blueprint(task.id, ["close the drawer"])
     hear_all(supervisor, 4, but=FRAMES)
     assert FRAMES in task.failure.text
+
+
+@pytest.mark.parametrize(("node", "ends"), [("switch_monitor", True), ("recorder", False)])
+def test_a_loop_node_that_is_replaced_before_it_is_missed_ends_the_task(supervisor, node, ends):
+    supervisor.recognise(node, "100")
+    supervisor.recognise(node, "101")  # between tasks, which does no harm
+    task = checked(supervisor)
+    supervisor.accept()
+    supervisor.recognise(node, "101")
+    assert task.phase is Phase.EXECUTING
+    supervisor.recognise(node, "102")
+    assert task.phase is (Phase.STOPPING if ends else Phase.EXECUTING)
+    assert (f"{node} was restarted" in str(task.failure)) == ends

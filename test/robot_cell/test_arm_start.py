@@ -13,9 +13,8 @@ from mock_scenarios import set_freedrive
 from leap_core.failures import TaskError
 from leap_core.ros import topics
 from leap_tools.bench_pilot import Pilot
-from leap_tools.client import Client
 from leap_tools.graph import describe_cell
-from leap_tools.processes import Nodes, private_domain
+from leap_tools.own_graph import private_graph
 from robot_cell.hardware.ur_protocol import RTDE_PORT
 from robot_cell.mock.emulators import Emulators, free_address
 from robot_cell.mock.faults import Faults
@@ -30,15 +29,11 @@ def cell():
 @contextmanager
 def started(cell, logs, files=None, **parameters):
     arm = describe_cell("mock", overrides={"arm": {"robot_ip": cell.address} | parameters})[0]
-    with (
-        private_domain() as namespace,
-        Nodes([arm if files is None else replace(arm, files=files)], namespace, logs) as nodes,
-        Client(namespace, nodes.check) as client,
-    ):
-        pilot = Pilot(client)
+    with private_graph([arm if files is None else replace(arm, files=files)], logs) as graph:
+        pilot = Pilot(graph.client)
         pilot.fresh()
         yield pilot
-    assert nodes.processes["arm"].returncode == 0
+    assert graph.nodes.processes["arm"].returncode == 0
 
 
 def facts(cell):
