@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from leap_core.commands import Json, finish, make_app, run_app
 from leap_tools import debugging, first_days, policies, showing
-from leap_tools.bench import BENCHMARKS, run_benchmark
+from leap_tools.benchmarks import BENCHMARKS, run_benchmark
 from leap_tools.rules import commands as rules
 from leap_tools.track import track
 from leap_tools.trials.command import evaluate

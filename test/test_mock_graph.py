@@ -3,7 +3,7 @@
 import pytest
 from mock_scenarios import FaultScenarios, SlowTaskScenarios, TaskScenarios, cell_without_images
 
-from leap_tools.bench_pilot import Pilot
+from leap_tools.benchmarks.pilot import Pilot
 from leap_tools.graph import describe_graph
 from leap_tools.own_graph import private_graph
 

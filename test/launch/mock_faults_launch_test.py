@@ -8,7 +8,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from launch_harness import TestShutdown, connect, describe  # noqa: F401
 from mock_scenarios import FaultScenarios, cell_without_images
 
-from leap_tools.bench_pilot import Pilot
+from leap_tools.benchmarks.pilot import Pilot
 from leap_tools.launching import launch_nodes
 
 

@@ -14,7 +14,7 @@ from leap_core.ros import convert
 from leap_core.values import Route
 from leap_planner.visual.routing import Router
 from leap_planner.visual.table import RoutingSettings
-from leap_tools.bench_routes import true_track
+from leap_tools.benchmarks.routes import true_track
 from robot_cell.sim import truth
 from robot_cell.sim.tasks import find_task
 from robot_cell.sim.world import World

@@ -10,7 +10,7 @@ from sketches import SKETCHES, sketch
 
 from leap_core.commands import run_app
 from leap_core.primitives import Kind
-from leap_tools import bench_rules
+from leap_tools.benchmarks import rules as bench_rules
 from leap_tools.cli import app
 from leap_tools.rules import examples
 from leap_tools.rules.fitting import thresholds

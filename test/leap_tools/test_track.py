@@ -12,10 +12,10 @@ from typer.testing import CliRunner
 
 from leap_core.failures import InputError
 from leap_core.video import VideoWriter
-from leap_tools import bench_tracker
-from leap_tools.bench import run_benchmark
-from leap_tools.bench_cutie import moving_discs
-from leap_tools.bench_tracker import iou
+from leap_tools.benchmarks import run_benchmark
+from leap_tools.benchmarks import tracker as bench_tracker
+from leap_tools.benchmarks.cutie import moving_discs
+from leap_tools.benchmarks.tracker import iou
 from leap_tools.cli import app
 from leap_tools.track_files import MaskFile, read_frames
 from mask_tracker.video_tracker import VideoTracker

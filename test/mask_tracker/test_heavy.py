@@ -12,8 +12,8 @@ import pytest
 import torch
 
 from leap_core.failures import InputError
-from leap_tools.bench_cutie import Stock, compare, moving_discs
-from leap_tools.bench_tracker import iou
+from leap_tools.benchmarks.cutie import Stock, compare, moving_discs
+from leap_tools.benchmarks.tracker import iou
 from mask_tracker.heavy import cutie_network
 from mask_tracker.heavy.cutie_step import top_k
 from mask_tracker.heavy.cutie_tracker import CutieTracker

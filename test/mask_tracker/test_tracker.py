@@ -12,7 +12,7 @@ from builders import arm_at
 from leap_core import regions
 from leap_core.geometry import make_pose, tool_down
 from leap_core.values import LOST_BELOW
-from leap_tools.bench_tracker import iou
+from leap_tools.benchmarks.tracker import iou
 from mask_tracker.keyframes import Keyframes, TrackerSettings
 from mask_tracker.tracker import Sighting, Tracker
 from robot_cell import kinematics

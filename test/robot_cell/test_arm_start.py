@@ -12,7 +12,7 @@ from mock_scenarios import set_freedrive
 
 from leap_core.failures import TaskError
 from leap_core.ros import topics
-from leap_tools.bench_pilot import Pilot
+from leap_tools.benchmarks.pilot import Pilot
 from leap_tools.graph import describe_cell
 from leap_tools.own_graph import private_graph
 from robot_cell.hardware.ur_protocol import RTDE_PORT
