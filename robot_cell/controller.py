@@ -110,6 +110,8 @@ class Controller:
         ahead = chunk.times > self._interpolator.time + _REACHED
         if len(ahead) == 0:
             self._interpolator.follow([])
+            # A path that this brake has overtaken must not start the arm again.
+            self._newest_observation = max(self._newest_observation, min(chunk.observed_at, now))
         elif not -_CLOCK_SKEW <= age <= self._limits.chunk_age or not ahead.any():
             self._drop_reason = f" The last one answered an observation {age:.2f} s old."
         elif chunk.observed_at >= self._newest_observation:

@@ -56,12 +56,8 @@ class Interpolator:
         self.gripper_closing: bool | None = None  # None until a waypoint says
 
     @property
-    def has_path(self) -> bool:
-        return bool(self._path)
-
-    @property
     def moving(self) -> bool:
-        return self.has_path or self._cycles_to_rest > 0
+        return bool(self._path) or self._cycles_to_rest > 0
 
     def follow(self, path: list[Waypoint]) -> None:
         """Replace what is left of the path. Waypoints must lie after `time`."""

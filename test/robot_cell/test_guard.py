@@ -158,6 +158,15 @@ def test_a_late_reordered_or_foreign_chunk_neither_moves_nor_releases(wrong):
     assert arm.controller.gripper_closing
 
 
+def test_a_path_that_a_brake_has_overtaken_does_not_start_the_arm():
+    arm = arm_with()
+    arm.send(np.empty((0, 4, 4)))
+    arm.send(arm.line([0, 0.1, 0]), age=0.1)
+    assert not arm.controller.moving
+    arm.send(arm.line([0, 0.1, 0]))
+    assert arm.controller.moving
+
+
 def test_a_stop_forgets_the_path_and_keeps_the_grip():
     arm = arm_with()
     arm.send([*arm.line([0, 0.2, 0])], closing=True)
