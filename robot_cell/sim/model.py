@@ -38,7 +38,7 @@ def build_model(layout: Layout, board: tuple[Pose, float, float] | None = None) 
             body.add_freejoint()
         if placement.name == "jug":
             for name, height in zip(MARBLES, (0.013, 0.028), strict=True):
-                position = placement.x + height / 10, placement.y, height
+                position = placement.x + height / 10, placement.y, placement.z + height
                 marble(inside := spec.worldbody.add_body(name=name, pos=position))
                 inside.add_freejoint()
     for drawer in layout.drawer_openings:

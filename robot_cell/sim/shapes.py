@@ -6,9 +6,9 @@ import numpy as np
 from PIL import ImageColor
 from pydantic import AliasChoices, Field, field_validator, model_validator
 
+from robot_cell.sim.blanks import Blankable
 from robot_cell.sim.props import Prop
 from robot_cell.sim.solids import Body, Colour, add_block, add_cylinder, add_tray
-from robot_cell.sim.spelling import Spelt
 
 _SIZES = {
     "box": ("length", "width", "height"),
@@ -20,7 +20,7 @@ _SMALLEST, _LARGEST = 0.005, 0.3  # m
 _TRAY_FLOOR = 0.005  # m
 
 
-class Shape(Spelt):
+class Shape(Blankable):
     shape: Literal["box", "cylinder", "sphere", "tray"]
     size: tuple[float, ...]
     colour: tuple[float, float, float] = Field(validation_alias=AliasChoices("colour", "color"))

@@ -8,10 +8,10 @@ from pydantic import Field, field_validator, model_validator
 
 from leap_core.files import read_yaml
 from leap_core.spelling import require_known
+from robot_cell.sim.blanks import Blankable
 from robot_cell.sim.fixtures import DRAWER_FLOORS
-from robot_cell.sim.props import PROPS
+from robot_cell.sim.props import MARBLES, PROPS
 from robot_cell.sim.shapes import Shape
-from robot_cell.sim.spelling import Spelt
 from robot_cell.sim.tasks import CLOSED, EMPTIED, OPEN, PRESSED, TURNED, Task
 
 MOST_TRIALS = 10_000
@@ -28,10 +28,11 @@ _STATES: dict[str, dict[str, tuple[str, ...]]] = {
     "button": {"button": (PRESSED,)},
 }
 _TAKEN = {*PROPS, *_PLACES["caddy"], *DRAWER_FLOORS, "lid", "table", "world", "base", "board"}
+_TAKEN |= {*MARBLES, CLOSED, EMPTIED, OPEN, PRESSED, TURNED}
 _TABLE = (0.2, -0.6), (0.85, 0.2)  # lowest and highest x and y of a given position
 
 
-class OwnTask(Spelt, Task):
+class OwnTask(Blankable, Task):
     """On a real robot, only the three texts count."""
 
     suite: str = "own"
@@ -86,6 +87,8 @@ class OwnTask(Spelt, Task):
         for thing, place in self.goals:
             require_known(thing, allowed, "thing in this scene called")
             require_known(place, allowed[thing], f"goal for the {thing} called")
+        if self.screened and not self.goals:
+            raise ValueError("`screened` needs a goal: the screen stands between its two things")
         if self.disturbance:
             targets = {"move the target": [*self.fixtures, *self.things]}
             targets["shut the drawer"] = list(DRAWER_FLOORS)
@@ -94,7 +97,7 @@ class OwnTask(Spelt, Task):
                 raise ValueError(f'the first goal gives "{self.disturbance}" nothing to work on')
 
 
-class SuiteFile(Spelt):
+class SuiteFile(Blankable):
     version: Literal[1] = 1
     trials: int | None = Field(default=None, ge=1, le=MOST_TRIALS)
     seed: int | None = Field(default=None, ge=0)
@@ -114,7 +117,7 @@ class SuiteFile(Spelt):
     def _free_names(cls, objects: dict[str, Shape]) -> dict[str, Shape]:
         for name in objects:
             if name in _TAKEN or not re.fullmatch(r"[^\W_]([^\W_]|[ '-])*", name):
-                raise ValueError(f"{name!r} is a shipped thing's name, or is not plain words")
+                raise ValueError(f"{name!r} names a shipped thing or a goal, or is not plain words")
         return objects
 
     @field_validator("tasks", mode="before")

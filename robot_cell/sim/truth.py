@@ -92,7 +92,7 @@ def _unmet(world: World, thing: str, place: str) -> str:
         f"is not at the {place}": not _is_at(world, thing, place),
         f"does not rest on the {place} alone": touching != {surface_of(world, place)[0]},
         "is still moving": np.linalg.norm(velocity[3:]) > _AT_REST,
-        "has fallen over": "cup" in thing and pose_of(world, thing)[2, 2] < _UPRIGHT,
+        "has fallen over": thing.endswith("cup") and pose_of(world, thing)[2, 2] < _UPRIGHT,
     }
     return next((f"the {thing} {fault}" for fault, found in faults.items() if found), "")
 

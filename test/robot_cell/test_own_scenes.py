@@ -48,6 +48,21 @@ def test_a_thing_of_the_users_own_is_built_as_described_and_judged(tmp_path):
     assert truth.unmet_goals(world) == []
 
 
+def test_a_jug_on_the_cabinet_holds_its_marbles_and_a_cupcake_may_lie_on_its_side(tmp_path):
+    text = """\
+objects: {cupcake: {shape: box, size: [0.04, 0.04, 0.04], colour: pink}}
+tasks:
+  tea: {instruction: wait, things: cupcake, lying: {jug: cabinet}, goals: [cupcake, table]}
+"""
+    world = World(find_task(str(saved(tmp_path, text))), 0)
+    jug = truth.centre_of(world, "jug")
+    np.testing.assert_allclose(truth.centre_of(world, "marble 1"), jug, atol=0.03)
+    joint = world.data.joint(world.model.body("cupcake").jntadr[0])
+    joint.qpos[2:] = 0.021, 0.5**0.5, 0.5**0.5, 0, 0
+    mujoco.mj_step(world.model, world.data, 100)
+    assert truth.unmet_goals(world) == []
+
+
 def test_a_file_alone_means_its_first_task_and_may_name_shipped_ones(tmp_path):
     path = saved(tmp_path, SUITE)
     assert find_task(str(path)).things == ("tea tin",)
@@ -86,6 +101,9 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, text, encoding):
         ("[0.45, -0.1]", "[45, -10]", "metres"),
         ("steel blue", "[70, 130, 180]", "0 to 1"),
         ("  tray: {", "  cube: {", "shipped"),
+        ("  tray: {", "  marble 1: {", "shipped"),
+        ("  tray: {", "  open: {", "or a goal"),
+        ("goals: [[tea tin, tray]]", "screened: true", "needs a goal"),
         ("fixtures: [tray]", "fixtures: [tray, tray]", "twice"),
         ("  on:", "  off:", "twice"),
         ("trials: 3", "trials: yes", "integer"),

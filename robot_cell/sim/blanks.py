@@ -7,7 +7,7 @@ from pydantic import model_validator
 from leap_core.files import Strict
 
 
-class Spelt(Strict):
+class Blankable(Strict):
     """A key without a value counts as left out."""
 
     @model_validator(mode="before")
