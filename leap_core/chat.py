@@ -68,8 +68,6 @@ class _Completion(BaseModel):
 
 class ServerChat:
     def __init__(self, url: str, model: str, timeout: float) -> None:
-        if not url.startswith(("http://", "https://")):
-            raise InputError(f"{url!r} is no address like http://localhost:8000/v1")
         self._model = model
         self._timeout = timeout
         key = os.environ.get(API_KEY_VARIABLE, "").strip()

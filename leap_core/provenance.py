@@ -1,9 +1,10 @@
-"""Which files a node has read, and their SHA-256, so that a bag can say what ran."""
+"""What a bag says of a run: the SHA-256 of each file that was read, and servers' addresses."""
 
 import hashlib
 import re
 from pathlib import Path
 
+_CREDENTIALS = re.compile(r"(?<=://)[^/]*@|\?.*")
 _digests: dict[str, str] | None = None
 
 
@@ -18,6 +19,11 @@ def collect() -> dict[str, str]:
 def note(*paths: Path) -> None:
     if _digests is not None:
         _digests.update({str(path): sha256(path) for path in paths})
+
+
+def without_credentials(url: str) -> str:
+    """Bags and reports are passed around, so an address loses its user, password and query."""
+    return _CREDENTIALS.sub("", url) if "://" in url else url
 
 
 def sha256(path: Path) -> str:

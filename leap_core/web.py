@@ -5,6 +5,10 @@ from collections.abc import Mapping
 from contextlib import closing
 
 import httpx2 as httpx
+from pydantic import AnyHttpUrl, ValidationError
+
+from leap_core.failures import InputError
+from leap_core.provenance import without_credentials
 
 _MAX_REPLY_BYTES = 1_000_000
 
@@ -17,7 +21,12 @@ class JsonEndpoint:
     """Keeps no connection, so any thread may post."""
 
     def __init__(self, url: str, headers: Mapping[str, str] | None = None) -> None:
-        self.url = url
+        self.url = without_credentials(url)  # for messages
+        try:
+            AnyHttpUrl(url)
+        except ValidationError as error:
+            raise InputError(f"{self.url!r} is no address like http://localhost:8000/v1") from error
+        self._address = url
         self._headers = headers
         self._certificates = httpx.create_ssl_context(trust_env=False)
 
@@ -41,7 +50,7 @@ class JsonEndpoint:
         client = httpx.AsyncClient(
             headers=self._headers, verify=self._certificates, trust_env=False, timeout=None
         )
-        async with client, client.stream("POST", self.url, json=request) as response:
+        async with client, client.stream("POST", self._address, json=request) as response:
             async for part in response.aiter_bytes():
                 body += part
                 if len(body) > _MAX_REPLY_BYTES:

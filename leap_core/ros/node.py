@@ -3,7 +3,6 @@
 import gc
 import json
 import os
-import re
 import signal
 import sys
 import threading
@@ -32,8 +31,6 @@ from leap_core.share import package_version
 from leap_ros.msg import Decision, NodeConfig, TaskEvent
 
 HEARTBEAT_PERIOD = 0.25  # s
-# Bags are passed around, so an address loses its user, password and query.
-_CREDENTIALS = re.compile(r"(?<=://)[^/]*@|\?.*")
 
 
 class LeapNode(Node):
@@ -108,7 +105,9 @@ class LeapNode(Node):
         self._facts |= facts
         self._described = files = dict(provenance.collect())
         values = {
-            name: _CREDENTIALS.sub("", item.value) if "://" in str(item.value) else item.value
+            name: provenance.without_credentials(item.value)
+            if isinstance(item.value, str)
+            else item.value
             for name, item in self.get_parameters_by_prefix("").items()
         }
         config = NodeConfig(node=self.get_name(), version=package_version())

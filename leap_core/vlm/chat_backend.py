@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from leap_core.arrays import Rgb
 from leap_core.chat import open_chat
 from leap_core.failures import FailureCode, TaskError
+from leap_core.provenance import without_credentials
 from leap_core.vlm.backend import Question, VlmSettings
 from leap_core.web import ServerError
 
@@ -32,7 +33,7 @@ class ChatBackend:
 
     def __init__(self, settings: VlmSettings) -> None:
         self._chat = open_chat(settings.model, settings.url, settings.timeout, settings.adapter)
-        self._name = settings.url or settings.model
+        self._name = without_credentials(settings.url) or settings.model
         self._timeout = settings.timeout
 
     def answer(self, questions: Sequence[Question], image: Rgb) -> list[str]:

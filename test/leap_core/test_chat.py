@@ -36,6 +36,17 @@ def test_text_alone_goes_as_a_string_and_a_bad_key_is_not_quoted(monkeypatch):
             open_chat("model", server.url, 30)
 
 
+def test_a_message_does_not_give_away_a_servers_password():
+    with faulty_server("not JSON") as url, pytest.raises(ServerError, match=f"^{url}"):
+        open_chat("model", url.replace("://", "://lab:made-up@"), 30).ask(["hello"])
+
+
+@pytest.mark.parametrize("url", ["localhost:8000/v1", "http://localhost:80000/v1"])
+def test_what_is_no_address_is_refused_before_any_request(url):
+    with pytest.raises(InputError, match="no address like"):
+        open_chat("model", url, 30)
+
+
 def test_a_local_model_keeps_to_its_limits(qwen):
     chat = open_chat(qwen, "", 120)
     with pytest.raises(CutShort, match="within 3 tokens"):
