@@ -77,6 +77,7 @@ class Course:
         self._begun = left if remaining and not remaining[0].makes_way and not undone else 0
         if again := [i for i, step in enumerate(kept) if undone in step.primitives]:
             remaining.insert(0, kept.pop(again[-1]))
+            self._begun = len(remaining[0].primitives)
         self.remaining = [step for step in remaining if not step.makes_way]
         self.steps = kept + self.remaining
         self.done = sum(len(step.primitives) for step in kept)

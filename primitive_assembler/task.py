@@ -91,5 +91,6 @@ class Task:
 
     @property
     def steps(self) -> list[str]:
-        first_plan = not self.retries or not self.course.steps
-        return self.blueprint or [] if first_plan else [s.text for s in self.course.steps if s.text]
+        if self.retries and self.course.steps:
+            return [step.text for step in self.course.steps if step.text]
+        return self.blueprint or []

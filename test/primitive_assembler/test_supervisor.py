@@ -170,6 +170,13 @@ def test_nothing_is_poured_twice(supervisor, held, kinds):
             supervisor.accept()
 
 
+def test_a_jug_that_is_moved_after_pouring_is_only_put_back(supervisor):
+    pour = "pour the jug into the bowl"
+    task = under_way(supervisor, pour, OPEN, done=5)
+    set_back(supervisor, CHANGED, undone=STEPS[pour][-1])
+    assert task.plan == motions("grasp move place", "jug", "next to the bowl")
+
+
 def test_a_knob_or_an_unknown_thing_in_the_gripper_is_not_carried_off(supervisor):
     task = under_way(supervisor, "turn the knob", done=1)
     set_back(supervisor, CHANGED, "knob")
