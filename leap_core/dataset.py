@@ -100,7 +100,8 @@ def _path(root: Path, template: str, index: int, video: str = "") -> Path:
 
 
 def episode_indices(root: Path) -> list[int]:
-    return sorted(int(path.stem[8:]) for path in root.glob("meta/leap/episode_*.json"))
+    records = root.glob(f"meta/leap/episode_{'[0-9]' * 6}.json")
+    return sorted(int(path.stem.removeprefix("episode_")) for path in records)
 
 
 def read_record(root: Path, index: int) -> Record:
@@ -186,7 +187,11 @@ class Episode:
     def __init__(self, root: Path, index: int) -> None:
         self.index = index
         self.record = read_record(root, index)
-        self.table = pq.ParquetFile(_path(root, _DATA_PATH, index)).read()
+        path = _path(root, _DATA_PATH, index)
+        try:
+            self.table = pq.ParquetFile(path).read()
+        except pa.ArrowInvalid as error:
+            raise InputError(f"{path} is cut short, or is not Parquet: {error}") from error
         # The scene's colour, the wrist's colour and the scene's depth.
         self.video_paths = [_path(root, _VIDEO_PATH, index, key) for key in _VIDEOS]
         self.video_paths.append(_path(root, _DEPTH_PATH, index))

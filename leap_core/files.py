@@ -74,6 +74,8 @@ def read_yaml(path: Path, schema: type[T]) -> T:
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a scratch path that replaces `path` only if the block succeeds."""
+    if path.exists() and not path.is_file():  # the rename would replace a device or a pipe
+        raise FileExistsError(f"{path} exists, and is not a plain file")
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{os.getpid()}-{path.name}")
     try:

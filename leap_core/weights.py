@@ -44,3 +44,13 @@ def load_weights(path: Path, schema: type[Header]) -> tuple[dict[str, torch.Tens
         raise InputError(f"{path} is missing, cut short or not safetensors: {error}") from error
     provenance.note(path)
     return tensors, header
+
+
+def fill_network(network: torch.nn.Module, tensors: dict[str, torch.Tensor], path: Path) -> None:
+    """Put in the `tensors` that came from `path`, or raise an `InputError` that names it."""
+    try:
+        network.load_state_dict(tensors)
+    except RuntimeError as error:
+        raise InputError(f"{path} holds another network: {str(error)[:300]}") from error
+    if not all(tensor.isfinite().all() for tensor in tensors.values()):
+        raise InputError(f"{path} holds weights that are not finite")

@@ -13,10 +13,9 @@ from torch import nn
 from torch.nn import functional
 
 from leap_core.arrays import Rgb
-from leap_core.failures import InputError
 from leap_core.files import Strict
 from leap_core.vlm.model import SmolVlm
-from leap_core.weights import load_weights
+from leap_core.weights import fill_network, load_weights
 
 COUNTER_FILE = "counter.safetensors"
 CELLS_A_PATCH = 2  # along each side, in the maps
@@ -57,10 +56,7 @@ class Counter(nn.Module):
     def load(cls, path: Path, width: int) -> "Counter":
         tensors, header = load_weights(path, CounterHeader)
         counter = cls(header, width)
-        try:
-            counter.load_state_dict(tensors)
-        except RuntimeError as error:
-            raise InputError(f"{path} is for another model: {str(error)[:300]}") from error
+        fill_network(counter, tensors, path)
         return counter.eval()
 
     def logits(self, patches: torch.Tensor) -> torch.Tensor:

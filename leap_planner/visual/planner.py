@@ -11,7 +11,7 @@ from torch import nn
 from leap_core.arrays import Rgb
 from leap_core.failures import InputError
 from leap_core.files import Strict
-from leap_core.weights import load_weights, save_weights
+from leap_core.weights import fill_network, load_weights, save_weights
 from leap_planner.visual.drawing import LOOKS
 from leap_planner.visual.model import FrameModel
 from leap_planner.visual.parser import Fault, agent_cell, parse, read_cells
@@ -57,12 +57,7 @@ class VisualPlanner(nn.Module):
     def load(cls, path: Path) -> "VisualPlanner":
         tensors, header = load_weights(path, Header)
         planner = cls(header.task, Tokenizer(len(LOOKS[header.task])))
-        try:
-            planner.load_state_dict(tensors)
-        except RuntimeError as error:
-            raise InputError(f"{path} holds another network than ours") from error
-        if not all(tensor.isfinite().all() for tensor in tensors.values()):
-            raise InputError(f"{path} holds weights that are not finite")
+        fill_network(planner, tensors, path)
         return planner
 
     def save(self, path: Path, recipe: dict[str, Any]) -> None:

@@ -1,16 +1,23 @@
 """YAML, JSON and weights, as people save them and as accidents leave them."""
 
 import json
+import os
 import random
 from contextlib import suppress
 
+import numpy as np
 import pytest
 import torch
 from safetensors.torch import save_file
 
 from leap_core.calibration import load_calibration
+from leap_core.dataset import episode_indices
 from leap_core.documents import MOST_BYTES, read_document
 from leap_core.failures import InputError
+from leap_core.files import write_text
+from leap_core.pictures import read_picture, write_picture
+from leap_core.vlm.counter import COUNTER_FILE, Counter, CounterHeader
+from leap_core.vlm.model import SHIPPED_ADAPTER
 from leap_core.weights import load_weights, save_weights
 from mask_tracker.gallery import SHIPPED_GALLERY, Gallery, GalleryHeader
 from vla_executor.point_policy import SHIPPED_POLICY, PolicyHeader
@@ -128,3 +135,34 @@ def test_foreign_and_spoilt_weights_are_refused(tmp_path):
     ):
         with pytest.raises(InputError, match=words):
             load(path)
+
+
+def test_a_counter_that_would_see_nothing_is_refused(tmp_path):
+    tensors, header = load_weights(SHIPPED_ADAPTER / COUNTER_FILE, CounterHeader)
+    width = len(tensors["usual"])
+    Counter.load(SHIPPED_ADAPTER / COUNTER_FILE, width)
+    save_weights(tmp_path / "nan", tensors | {"usual": torch.full([width], torch.nan)}, header)
+    with pytest.raises(InputError, match="not finite"):
+        Counter.load(tmp_path / "nan", width)
+
+
+def test_a_picture_that_is_cut_short_is_named(tmp_path):
+    path = tmp_path / "cup.png"
+    write_picture(path, np.random.default_rng(0).integers(0, 256, (32, 32, 3), np.uint8))
+    path.write_bytes(path.read_bytes()[:1000])
+    with pytest.raises(InputError, match=r"cup\.png is no picture"):
+        read_picture(path)
+
+
+def test_an_output_replaces_nothing_but_a_plain_file(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    for path in (tmp_path / "pipe", tmp_path):
+        with pytest.raises(OSError, match="not a plain file"):
+            write_text(path, "")
+    assert (tmp_path / "pipe").is_fifo()
+
+
+def test_a_stray_copy_is_no_episode(tmp_path):
+    for name in ("episode_000003", "episode_000003 (copy)"):
+        write_text(tmp_path / f"meta/leap/{name}.json", "{}")
+    assert episode_indices(tmp_path) == [3]
