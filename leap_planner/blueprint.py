@@ -10,8 +10,10 @@ from leap_core.arrays import Rgb
 from leap_core.vlm.backend import Backend, VlmSettings, open_backend
 from leap_core.vlm.faithfulness import check_gripper
 from leap_core.vlm.idioms import plain_request
+from leap_core.vlm.lexicon import NO_ACT
+from leap_core.vlm.steps import Step
 from leap_planner.blueprint_language import blueprint_question, check_length, read_blueprint
-from leap_planner.prerequisites import with_prerequisites, with_single_things
+from leap_planner.prerequisites import Count, Worded, with_prerequisites, with_single_things
 
 
 class BlueprintSettings(VlmSettings):
@@ -34,25 +36,29 @@ class BlueprintPlanner:
 
     def plan(self, instruction: str, image: Rgb) -> list[str]:
         """The steps that `instruction` needs, or a `TaskError` that says why there are none."""
-        request = plain_request(instruction)
-        own_verbs = re.findall(r"\w+", self._settings.own_verbs.lower())
-        clauses = re.split(r"[,.]? (?:and )?then ", request)
-        steps: list[str] = []
-        if not any(clause.split()[0] in own_verbs for clause in clauses):
-            steps = self._plan(request, image)
-        else:
-            for is_own, group in groupby(clauses, lambda clause: clause.split()[0] in own_verbs):
-                run = list(group)
-                steps += run if is_own else self._plan(", then ".join(run), image)
-        check_length(steps)
-        return steps
 
-    def _plan(self, request: str, image: Rgb) -> list[str]:
         @cache
         def count(what: str) -> int | None:
             return self._backend.count(what, image) if self._settings.read_picture else None
 
+        request = plain_request(instruction)
+        own_verbs = re.findall(r"\w+", self._settings.own_verbs.lower())
+        clauses = re.split(r"[,.]? (?:and )?then ", request)
+        steps: list[Worded] = []
+        if not any(clause.split()[0] in own_verbs for clause in clauses):
+            steps = self._steps(request, image, count)
+        else:
+            for is_own, run in groupby(clauses, lambda clause: clause.split()[0] in own_verbs):
+                if is_own:
+                    steps += [(clause, Step(NO_ACT, "")) for clause in run]
+                else:
+                    steps += self._steps(", then ".join(run), image, count)
+        texts = with_prerequisites(steps, count)
+        check_length(texts)
+        return texts
+
+    def _steps(self, request: str, image: Rgb, count: Count) -> list[Worded]:
         (answer,) = self._backend.answer([blueprint_question(request)], image)
         steps = with_single_things(read_blueprint(answer, request), count)
         check_gripper([meaning for _, meaning in steps])
-        return with_prerequisites(steps, count)
+        return steps

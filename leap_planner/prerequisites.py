@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from leap_core.failures import FailureCode, TaskError
-from leap_core.vlm.lexicon import Act
+from leap_core.vlm.lexicon import WITH_TARGET, Act
 from leap_core.vlm.steps import Step, head, is_relation
 
 CUP = "cup"
@@ -40,7 +40,7 @@ def with_prerequisites(steps: Sequence[Worded], count: Count) -> list[str]:
     plate_is_settled = False
     texts = []
     for text, step in steps:
-        if step.act in Act.PUT | Act.INSERT | Act.POUR and (levels := _drawers(step.target)):
+        if step.act in WITH_TARGET and (levels := _drawers(step.target)):
             if all(is_shut[at] if at in is_shut else count(SHUT[at]) for at in levels):
                 texts.append(str(Step(Act.OPEN, step.target)))
             is_shut |= dict.fromkeys(levels, False)

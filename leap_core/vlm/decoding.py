@@ -12,7 +12,7 @@ from leap_core.vlm.backend import Question
 from leap_core.vlm.model import SmolVlm
 
 MAX_ANSWER_TOKENS = 160
-MAX_TRIES = 6
+_MAX_OTHER_ANSWERS = 5
 _MAX_DOUBT = 9.0  # in logits: how much less likely than the first another answer may be
 _MAX_GUESS = 32
 
@@ -43,14 +43,16 @@ class Decoding:
     def run(self, context: list[int]) -> Generator[Pass, Reading, str]:
         """The likeliest sound answer among the first few, or else the very first."""
         prompt = self._vlm.image_tokens + self._vlm.request_tokens(self._question.request)
-        first = answer = yield from self._write(0.0, [], context, prompt)
-        for _ in range(MAX_TRIES):
-            if self._question.is_sound(answer):
-                return answer
+        first = yield from self._write(0.0, [], context, prompt)
+        if self._question.is_sound(first):
+            return first
+        for _ in range(_MAX_OTHER_ANSWERS):
             if not self._forks:
                 break
             doubt, written, slots = heapq.heappop(self._forks)
             answer = yield from self._write(doubt, written, slots, written[-1:])
+            if self._question.is_sound(answer):
+                return answer
         return first
 
     def _write(

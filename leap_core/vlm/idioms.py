@@ -3,7 +3,7 @@
 import re
 
 from leap_core.vlm.lexicon import COLOURS
-from leap_core.vlm.text import normalise, split_words
+from leap_core.vlm.text import normalise, respell, split_words
 
 _POLITE_QUESTION = (
     "(?:can|could|would|will) (?:you|we)(?: possibly| be able to| be so kind as to| mind)?"
@@ -158,4 +158,4 @@ def plain_request(text: str) -> str:
         plain = " ".join(pattern.sub(replacement, plain).split()).strip(" ,.")
     for words in _CONTRASTS:  # "the top drawer and the bottom one"
         plain = re.sub(rf"\b((?:{words}) (\w+) .*\b(?:{words})) one\b", r"\1 \2", plain)
-    return normalise(plain) if re.search(r"\w", plain) else request
+    return respell(plain) if re.search(r"\w", plain) else request

@@ -16,12 +16,17 @@ _WORD = r"[^\W_]+(?:['-][^\W_]+)*"
 
 
 def normalise(text: str) -> str:
+    """`respell` for a text from outside, whose length is limited."""
+    if len(text) > MAX_CHARACTERS:
+        raise _bad(f"The instruction has {len(text)} characters; the limit is {MAX_CHARACTERS}.")
+    return respell(text)
+
+
+def respell(text: str) -> str:
     """Lower-case words, commas, full stops and question marks, or a `TaskError`.
 
     Other symbols are refused rather than removed, since one may reverse the meaning.
     """
-    if len(text) > MAX_CHARACTERS:
-        raise _bad(f"The instruction has {len(text)} characters; the limit is {MAX_CHARACTERS}.")
     plain = unicodedata.normalize("NFKC", text).lower().translate(_PUNCTUATION)
     if symbol := re.search(r"[^\w\s,.?'-]", plain):
         raise _bad(f"The instruction contains {symbol[0]!r}; use words and plain punctuation.")

@@ -49,6 +49,11 @@ def test_normalise_refuses(text, reason):
     assert caught.value.code is FailureCode.BAD_INSTRUCTION
 
 
+def test_the_limit_is_on_the_text_as_it_was_typed():
+    text = "open the drawer, then shut the ".ljust(MAX_CHARACTERS, "x")
+    assert plain_request(text) == text
+
+
 @settings(max_examples=300, derandomize=True, deadline=None)
 @given(st.text(st.sampled_from("ab é1'-,.?;\n_") | st.characters(), max_size=30))
 def test_any_text_is_refused_or_gives_plain_names(text):

@@ -161,6 +161,12 @@ def test_a_labs_own_verbs_are_passed_on(image):
     assert planner.plan(f"Wipe the tray, then {OPEN}", image) == ["wipe the tray", OPEN]
 
 
+def test_an_earlier_step_overrides_the_picture_across_a_labs_own_verb(image):
+    planner = BlueprintPlanner(BlueprintSettings(own_verbs="wipe"), Echo({SHUT["top"]: 1}))
+    steps = [OPEN, "wipe the pen", FILL]
+    assert planner.plan(", then ".join(steps), image) == steps
+
+
 def test_refuses_what_is_not_an_image(planner):
     with pytest.raises(TaskError, match="RGB image"):
         planner.plan("close the drawer", np.zeros((480, 640), np.uint8))
