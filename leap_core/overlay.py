@@ -18,10 +18,9 @@ def draw_overlay(
     scene: Rgb, wrist: Rgb, tracks: Mapping[str, Track], plan: Sequence[Primitive], index: int
 ) -> Rgb:
     """`index` is the running primitive. With -1, the masks of the whole plan are shown."""
-    for primitive in {
-        (p.object, p.target): p for p in ([plan[index]] if index >= 0 else plan)
-    }.values():
-        thing, target = tracks.get(primitive.object), tracks.get(primitive.target)
+    shown = [plan[index]] if index >= 0 else plan
+    for names in dict.fromkeys((primitive.object, primitive.target) for primitive in shown):
+        thing, target = map(tracks.get, names)
         if thing is not None:
             scene = masked_image(scene, thing.scene, target.scene if target else None)
             wrist = masked_image(wrist, thing.wrist, target.wrist if target else None)

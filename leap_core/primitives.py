@@ -25,8 +25,9 @@ class Kind(str, Enum):
 
 
 CARRIES = (Kind.LIFT, Kind.MOVE)
+RELEASES = (Kind.PLACE, Kind.INSERT)
 LEAVES_THE_HAND_FULL = (Kind.GRASP, *CARRIES, Kind.TILT)
-NEEDS_A_FULL_HAND = (*CARRIES, Kind.TILT, Kind.TWIST, Kind.PLACE, Kind.INSERT)
+NEEDS_A_FULL_HAND = (*CARRIES, Kind.TILT, Kind.TWIST, *RELEASES)
 
 _CANONICAL_INSTRUCTIONS = {
     Kind.GRASP: "Grasp the masked object with {object}",

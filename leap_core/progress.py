@@ -1,4 +1,4 @@
-"""What has happened since a primitive began. Rules and the policy share this one memory."""
+"""What has happened since a primitive began, for the policy and for the checks of its outcome."""
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -14,13 +14,13 @@ class Progress:
     def __init__(self, arm: ArmState, points: Points) -> None:
         self._started_at = arm.trajectory_time
         self._object_start = regions.centre(points)
-        self._grip_position = self._peak_position = arm.tool[:3, 3]
         self._holding = arm.holding
         self._tool = arm.tool
         self._turn = np.eye(3)
         self.hauled = np.zeros(3)  # the tool's displacement while it held something
         self.turned = np.zeros(3)  # and its rotation vector
         self.peak_turn = self.peak_force = 0.0
+        self.pressed_at = arm.tool[:3, 3]  # the tool, when it felt the most force
         self.update(arm, points)
 
     def update(self, arm: ArmState, points: Points) -> None:
@@ -31,12 +31,8 @@ class Progress:
             self._turn = arm.tool[:3, :3] @ self._tool[:3, :3].T @ self._turn
             self.turned = Rotation.from_matrix(self._turn).as_rotvec()
             self.peak_turn = max(self.peak_turn, float(np.linalg.norm(self.turned)))
-        self._tool = arm.tool
-        if arm.holding != self._holding:
-            self._holding, self._grip_position = arm.holding, position
+        self._tool, self._holding = arm.tool, arm.holding
         if force > self.peak_force:
-            self.peak_force, self._peak_position = force, position
+            self.peak_force, self.pressed_at = force, position
         self.elapsed = arm.trajectory_time - self._started_at
-        self.since_grip = position - self._grip_position
-        self.from_peak_force = float(np.linalg.norm(position - self._peak_position))
         self.object_shift = regions.centre(points) - self._object_start

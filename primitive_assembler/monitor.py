@@ -8,7 +8,7 @@ from pydantic import Field
 from leap_core import regions
 from leap_core.failures import FailureCode, TaskError
 from leap_core.files import Strict
-from leap_core.primitives import CARRIES, Kind, Primitive, needed_whole
+from leap_core.primitives import CARRIES, NEEDS_A_FULL_HAND, Primitive, needed_whole
 from leap_core.values import LOST_BELOW, ArmState, Track
 from primitive_assembler.outcomes import Outcomes
 from primitive_assembler.rules import Rules
@@ -17,7 +17,6 @@ from primitive_assembler.window import Switch
 _PATIENCE = 1.0  # s of trajectory time for which a mask may be in doubt
 _DROPPED = 0.25  # s without a grip: an empty hand should not go on down to the target
 _IN_HAND = 0.07  # m from the tool
-_EMPTY_HANDED = (Kind.GRASP, Kind.PUSH, Kind.PULL, Kind.PRESS, Kind.ROTATE)
 
 
 class MonitorSettings(Strict):
@@ -104,7 +103,7 @@ class SwitchMonitor:
 def _check_hand(primitive: Primitive, arm: ArmState, thing: Track) -> None:
     """An earlier task may have left something in the gripper, which nothing here will let go of."""
     elsewhere = np.linalg.norm(regions.centre(thing.points) - arm.tool[:3, 3]) > _IN_HAND
-    if arm.holding and elsewhere and not thing.held and primitive.kind in _EMPTY_HANDED:
+    if arm.holding and elsewhere and not thing.held and primitive.kind not in NEEDS_A_FULL_HAND:
         text = f"The gripper holds something other than the {thing.name}; put that down first."
         raise TaskError(FailureCode.NOT_READY, text)
 

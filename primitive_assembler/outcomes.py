@@ -8,7 +8,7 @@ import numpy as np
 from leap_core import regions
 from leap_core.arrays import Floats
 from leap_core.failures import FailureCode, TaskError, Undone
-from leap_core.primitives import Kind, Primitive
+from leap_core.primitives import RELEASES, Kind, Primitive
 from leap_core.progress import Progress
 from leap_core.values import LOST_BELOW, ArmState, Track
 from primitive_assembler import results
@@ -26,8 +26,7 @@ _SLIVER = 0.35  # of a target's footprint
 _FEWER = 0.55  # of a drawer's points that showed at first: its cabinet's walls pass for some
 _TALL, _LOWER = 0.06, 0.015  # m: a thing that can fall over, and how much lower it is then
 _GRIPPING = (Kind.GRASP, Kind.PULL, Kind.ROTATE)
-_PUTTING = (Kind.PLACE, Kind.INSERT)
-_LASTING = (*_PUTTING, Kind.PUSH, Kind.PULL, Kind.ROTATE)
+_LASTING = (*RELEASES, Kind.PUSH, Kind.PULL, Kind.ROTATE)
 
 
 class Outcomes:
@@ -45,9 +44,9 @@ class Outcomes:
     def begin(self, primitive: Primitive, arm: ArmState, tracks: Mapping[str, Track]) -> None:
         self._primitive, self._first = primitive, tracks[primitive.object].points
         self._progress = Progress(arm, self._first)
-        self._pressed_at, self._turned_at = arm.tool[:3, 3], regions.centre(self._first)
+        self._turned_at = regions.centre(self._first)
         self._due = self._let_go_at = self._empty_since = np.inf
-        self._had_hold = primitive.kind in (*_PUTTING, Kind.TWIST)
+        self._had_hold = primitive.kind in (*RELEASES, Kind.TWIST)
         self._targets.pop(primitive.object, None)
         # The plan itself now moves these on, as when it shuts the drawer that it has filled.
         self._achieved = {
@@ -70,7 +69,7 @@ class Outcomes:
         deadline = min(self._due, self._let_go_at + _LET_GO)
         if self._due == np.inf and now < deadline:
             return False
-        history = self._first, self._progress, self._pressed_at, self._turned_at
+        history = self._first, self._progress, self._turned_at
         seen = results.Evidence(primitive.kind, arm, thing, target, *history, self._drawer_open)
         if fault := results.fault(seen):
             if now >= deadline:
@@ -94,10 +93,8 @@ class Outcomes:
 
     def _remember(self, arm: ArmState, thing: Track) -> None:
         progress, now = self._progress, arm.trajectory_time
-        force, turn = progress.peak_force, progress.peak_turn
+        turn = progress.peak_turn
         progress.update(arm, thing.points)
-        if progress.peak_force > force:
-            self._pressed_at = arm.tool[:3, 3]
         if progress.peak_turn > turn:
             self._turned_at = regions.centre(thing.points)
         self._had_hold |= arm.holding and self._primitive.kind in (Kind.PULL, Kind.ROTATE)
@@ -112,7 +109,7 @@ class Outcomes:
             raise TaskError(
                 FailureCode.OUTCOME_FAILED, f"The fingers have missed the {thing.name}."
             )
-        if kind in (Kind.GRASP, *_PUTTING) and not thing.held:
+        if kind in (Kind.GRASP, *RELEASES) and not thing.held:
             height = float(np.ptp(thing.points[:, 2]))
             upright = self._heights.setdefault(thing.name, height)
             if upright > _TALL and height < upright - _LOWER:

@@ -10,7 +10,7 @@ from leap_core.failures import FailureCode, TaskError
 from leap_core.primitives import Kind, Primitive
 from leap_core.vlm.backend import Question
 from leap_core.vlm.faithfulness import asked_acts, check_faithful
-from leap_core.vlm.lexicon import WITH_TARGET, Act
+from leap_core.vlm.lexicon import PLACING, WITH_TARGET, Act
 from leap_core.vlm.names import candidate_names
 from leap_core.vlm.steps import Step, is_relation, readings
 from primitive_assembler.library_examples import Example, example_of, sort_of
@@ -24,7 +24,6 @@ _WORKABLE = {
     Act.PRESS: "button pushbutton switch key bell buzzer pedal plunger",
     Act.TURN: "knob dial valve tap faucet handle key wheel crank cap stove burner hob oven",
 }
-_PLACING = Act.PUT | Act.INSERT
 _LOCATED = re.compile(" (?:on|in) the (?!left|right|middle)")
 _MAX_READINGS = 400
 
@@ -83,7 +82,7 @@ def read_choice(choice: Choice, answer: str) -> tuple[Step, list[Primitive]]:
 def _to_follow(step: Step, ranked: Sequence[Example], nearest: list[Example]) -> list[Example]:
     """An example with the same sort of thing or place settles it: the policy was shown that."""
     alike = [example for example in ranked if example.is_about(step)]
-    acts = _PLACING if step.act in _PLACING else step.act
+    acts = PLACING if step.act in PLACING else step.act
     if same := [example for example in alike if example.acts & acts]:
         return same[:1]
     if step.act is Act.TAKE:

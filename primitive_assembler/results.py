@@ -10,7 +10,7 @@ import numpy as np
 
 from leap_core import regions
 from leap_core.arrays import Floats, Mask, Points
-from leap_core.primitives import Kind
+from leap_core.primitives import CARRIES, RELEASES, Kind
 from leap_core.progress import Progress
 from leap_core.values import ArmState, Track
 
@@ -40,7 +40,6 @@ class Evidence:
     target: Track | None
     first_points: Points
     progress: Progress
-    pressed_at: Floats  # the tool, when it felt the most force
     turned_at: Floats  # the thing's middle, when the hand had turned it farthest
     drawer_open: float
 
@@ -128,7 +127,7 @@ def _runner(points: Points, shift: Floats) -> tuple[Floats, Mask]:
 
 
 def _pressed(seen: Evidence) -> str:
-    points, at = seen.thing.points, seen.pressed_at
+    points, at = seen.thing.points, seen.progress.pressed_at
     if seen.progress.peak_force < _TOUCH:
         return f"The hand has not touched the {seen.thing.name}."
     on_it = regions.depth_inside(points, at) > 0 and abs(at[2] - points[:, 2].max()) < _AT_SURFACE
@@ -152,8 +151,8 @@ def _turned(seen: Evidence) -> str:
 
 
 _CHECKS: dict[Kind, Callable[[Evidence], str]] = {
-    **dict.fromkeys((Kind.GRASP, Kind.LIFT, Kind.MOVE), _held),
-    **dict.fromkeys((Kind.PLACE, Kind.INSERT), _placed),
+    **dict.fromkeys((Kind.GRASP, *CARRIES), _held),
+    **dict.fromkeys(RELEASES, _placed),
     **dict.fromkeys((Kind.PUSH, Kind.PULL), _slid),
     **dict.fromkeys(_TURNED, _turned),
     Kind.PRESS: _pressed,

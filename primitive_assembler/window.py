@@ -1,11 +1,12 @@
 """The rules' causal form: it takes one frame at a time, and knows nothing of the next."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
 from leap_core import regions
-from leap_core.arrays import Floats, Points
+from leap_core.arrays import Points
 from leap_core.primitives import Primitive
 from leap_core.values import ArmState
 from primitive_assembler.recording import Recording
@@ -31,13 +32,7 @@ class Switch:
         if slot <= self._slot:
             return False
         self._slot = slot
-        found: list[Floats] = []
-
-        def middle() -> Floats:
-            if not found:
-                found.append(regions.centre(points))
-            return found[0]
-
+        middle = cache(lambda: regions.centre(points))
         signals = self._fixed | {
             "time": lambda: np.array([self.elapsed]),
             "position": lambda: arm.tool[None, :3, 3],

@@ -25,7 +25,7 @@ class Act(Flag):
 NO_ACT = Act(0)
 ANY_ACT = ~NO_ACT
 WITH_TARGET = Act.PUT | Act.INSERT | Act.POUR
-_PLACING = Act.PUT | Act.INSERT
+PLACING = Act.PUT | Act.INSERT
 _SLIDING = Act.CLOSE | Act.OPEN
 
 
@@ -70,7 +70,7 @@ CUES = (
     Cue(
         "(?:(?:put|set|place|lay) it (?:down|there)|(?:leave|drop) it there|release(?: it)?"
         f"|let it go|let go(?: of it)?){_CLAUSE_END}",
-        _PLACING,
+        PLACING,
         is_verb=False,
     ),
     Cue("(?:take|get|grab) (?:a )?hold of|reach for|taken|hoist|pluck", ANY_ACT, Act.TAKE),
@@ -78,14 +78,12 @@ CUES = (
     _verbs("lift raise", Act.TAKE | Act.OPEN, WITH_TARGET),
     _verbs(PUT_VERBS, Act.PUT, Act.INSERT),
     # "Leave the cup on the plate" may mean "do not move it", so only "leave it" is here.
-    Cue("leave it|goes|go|belongs?|brought|laid|carried", _PLACING, Act.PUT),
-    _verbs("stick slip file guide", _PLACING),
+    Cue("leave it|goes|go|belongs?|brought|laid|carried", PLACING, Act.PUT),
+    _verbs("stick slip file guide", PLACING),
     _verbs(INSERT_VERBS, Act.INSERT, Act.PUT),
     _verbs(POUR_VERBS, Act.POUR),
     _verbs("dump", Act.POUR | Act.PUT),
-    Cue(
-        "lower(?:ing)?(?= the| it| a | that| this| my)", _PLACING | Act.CLOSE, _PLACING | Act.CLOSE
-    ),
+    Cue("lower(?:ing)?(?= the| it| a | that| this| my)", PLACING | Act.CLOSE, PLACING | Act.CLOSE),
     _verbs(PRESS_VERBS, Act.PRESS, Act.CLOSE),
     _verbs(TURN_VERBS, Act.TURN, _SLIDING),
     Cue(
@@ -111,7 +109,7 @@ CUES = (
         is_verb=False,
         leads_to_place=True,
     ),
-    Cue("down", _PLACING | Act.PRESS | Act.CLOSE, is_verb=False),
+    Cue("down", PLACING | Act.PRESS | Act.CLOSE, is_verb=False),
     Cue("across|away", WITH_TARGET, is_verb=False),
     Cue("off", Act.TURN, is_verb=False),
 )
