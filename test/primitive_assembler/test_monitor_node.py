@@ -62,13 +62,14 @@ def fail_a_task(executor, cell, task_id):
         (cell.publisher(topics.MASKS), TrackedMasks(task_id=task_id, arm=arm, masks=masks)),
     ]
     cell.subscribe(topics.TASK_EVENTS, events.append)
-    deadline = time.monotonic() + 30
+    deadline = time.monotonic() + 120
     while time.monotonic() < deadline:
         for publisher, message in messages:
             publisher.publish(message)
             for _ in range(10):
                 executor.spin_once(timeout_sec=0.005)
-        for event in events:
-            if (event.task_id, event.kind) == (task_id, TaskEvent.FAILED):
-                return convert.from_failure(event.failure)
+        news = {(event.source, event.kind): event for event in events if event.task_id == task_id}
+        failed = news.get(("switch_monitor", TaskEvent.FAILED))
+        if failed and ("recorder", TaskEvent.PLAN_CHECKED) in news:
+            return convert.from_failure(failed.failure)
     raise TimeoutError

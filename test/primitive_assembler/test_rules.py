@@ -92,8 +92,9 @@ def test_frames_in_which_trajectory_time_stands_still_change_nothing():
 def test_a_search_leaves_nothing_for_the_garbage_collector():
     recording, plan, _ = sketch(PUT)
     gc.collect()
+    others = list(map(type, gc.get_objects())).count(Run)  # an earlier test's traceback holds some
     find_boundaries(recording, plan, RULES)
-    assert Run not in map(type, gc.get_objects())
+    assert list(map(type, gc.get_objects())).count(Run) == others
 
 
 def test_live_a_carry_without_a_target_does_not_end_in_a_pause():
