@@ -1,7 +1,6 @@
 """Episodes as the image policy reads them. Videos are decoded once, into a small cache."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import groupby, islice
@@ -16,11 +15,17 @@ from torch import Tensor
 from leap_core.arrays import Rgb
 from leap_core.commands import console
 from leap_core.contract import Contract
-from leap_core.failures import InputError
 from leap_core.progress import END_STOP
 from leap_training.resampling import resampled_samples
 from leap_training.segments import Outcome
-from leap_training.segments.folder import Arrays, digest, load_arrays, save_arrays
+from leap_training.segments.folder import (
+    MASKS,
+    MOTION,
+    Arrays,
+    cached_arrays,
+    digest,
+    episode_folder,
+)
 from vla_executor.actions import no_actions, pose_numbers
 from vla_executor.image_policy import CAMERAS, HOLDING, PEAK_FORCE, read_request
 from vla_executor.requests import make_request
@@ -44,7 +49,7 @@ def cached_tints(
         frames = [frame for outcome in chosen for frame in _labelled(folder, outcome, contract)]
         return {"tints": np.array([learn_tints(f[c] for f in frames) for c in CAMERAS])}
 
-    return _cached(cache, learn, chosen, contract.rate)["tints"]
+    return cached_arrays(_cache_file(cache, folder, chosen, contract.rate), learn)["tints"]
 
 
 def _labelled(
@@ -86,7 +91,8 @@ def image_episodes(
 
     episodes, table = [], digest(tints.tobytes())
     for outcome in track(outcomes, "Reading pictures", console=console):
-        arrays = _cached(cache, partial(read, outcome), outcome, contract.rate, table)
+        path = _cache_file(cache, folder, [outcome], contract.rate, table)
+        arrays = cached_arrays(path, partial(read, outcome))
         arrays["action"] = arrays["action"].astype(np.float32)
         arrays["to_key"] = _key_frames(outcome, arrays) - np.arange(len(arrays["step"]))
         episodes.append({name: torch.from_numpy(values) for name, values in arrays.items()})
@@ -114,9 +120,8 @@ def _key_frames(outcome: Outcome, arrays: Arrays) -> NDArray[np.int_]:
     return keys
 
 
-def _cached(cache: Path, make: Callable[[], Arrays], *inputs: object) -> Arrays:
-    path = cache / f"{digest(_VERSION, *inputs)}.npz"
-    with suppress(InputError):
-        return load_arrays(path)
-    save_arrays(path, arrays := make())
-    return arrays
+def _cache_file(cache: Path, folder: Path, outcomes: Sequence[Outcome], *inputs: object) -> Path:
+    """Named by the arrays too: other conventions or `--retrack` may leave an outcome as it was."""
+    places = [episode_folder(folder, outcome.episode) for outcome in outcomes]
+    arrays = [digest(place / MOTION, place / MASKS) for place in places]
+    return cache / f"{digest(_VERSION, outcomes, arrays, *inputs)}.npz"

@@ -12,7 +12,6 @@ from torch import Tensor
 from leap_core.commands import console
 from leap_core.dataset import Episode
 from leap_core.failures import InputError
-from leap_core.files import read_yaml
 from leap_training.ablation.blobs import Blobs, SceneMemory
 from leap_training.ablation.chooser import (
     NOTHING,
@@ -27,11 +26,11 @@ from leap_training.fitting import Lessons, fit, make_accelerator
 from leap_training.point_lessons import point_episode, waypoint_loss
 from leap_training.policy import RATE, Episodes, episodes_digest
 from leap_training.policy_runs import Recipe
-from leap_training.readers import open_source
-from leap_training.readers.demonstration import EpisodeError, reading
+from leap_training.readers.demonstration import reading
 from leap_training.segments import Outcome
-from leap_training.segments.folder import ORIGIN, Origin, load_arrays, save_arrays
+from leap_training.segments.folder import cached_arrays, read_origin
 from leap_training.segments.idle import active_frames
+from leap_training.segments.replay import original
 from leap_training.selection import usable_episodes
 from robot_cell.sim.model import CELL_ID
 from robot_cell.sim.tasks import suite_tasks
@@ -70,9 +69,8 @@ def read_demonstrations(segments: Path, cache: Path) -> list[list[Demonstration]
 
 def _read(segments: Path, outcome: Outcome, cache: Path) -> Demonstration:
     path = cache / f"{outcome.fingerprint}.npz"
-    if not path.exists():
-        save_arrays(path, _blobs(read_yaml(segments / ORIGIN, Origin), outcome)._asdict())
-    masked, arrays = point_episode(segments, outcome, RATE), load_arrays(path)
+    arrays = cached_arrays(path, lambda: _blobs(segments, outcome)._asdict())
+    masked = point_episode(segments, outcome, RATE)
     frames = active_frames(outcome.length, outcome.idle)
     clouds, looks = (torch.from_numpy(arrays[name][frames]) for name in Blobs._fields)
     chosen = in_hindsight(masked, clouds)
@@ -86,17 +84,11 @@ def _read(segments: Path, outcome: Outcome, cache: Path) -> Demonstration:
     return Demonstration(outcome, masked | {"step": step}, unmasked)
 
 
-def _blobs(origin: Origin, outcome: Outcome) -> Blobs:
-    source = open_source(origin.path, origin.conventions)
-    try:
-        with reading():
-            if source.read(outcome.episode).fingerprint != outcome.fingerprint:
-                raise EpisodeError("It has changed, so disassemble again.")
-            episode = Episode(origin.path, outcome.episode)
-            memory = SceneMemory(episode.record.scene_camera.camera())
-            frames = list(map(memory.update, episode.scene_frames(), episode.arm_states()))
-    except EpisodeError as error:
-        raise InputError(f"episode {outcome.episode} of {origin.path}: {error}") from error
+def _blobs(segments: Path, outcome: Outcome) -> Blobs:
+    with original(segments, outcome), reading():
+        episode = Episode(read_origin(segments).path, outcome.episode)
+        memory = SceneMemory(episode.record.scene_camera.camera())
+        frames = list(map(memory.update, episode.scene_frames(), episode.arm_states()))
     return Blobs(*map(np.stack, zip(*frames, strict=True)))
 
 

@@ -7,22 +7,20 @@ from pathlib import Path
 
 from leap_core.arrays import Rgb
 from leap_core.failures import InputError
-from leap_core.files import read_yaml
 from leap_core.primitives import LEAVES_THE_HAND_FULL, Kind, Primitive
 from leap_core.vlm.lexicon import Act
 from leap_core.vlm.steps import Step, place_wordings
 from leap_training.blueprint_sources.collection import Recorded, Skipped
-from leap_training.readers import open_source
-from leap_training.readers.demonstration import EpisodeError, Source, reading
-from leap_training.segments.folder import ORIGIN, Origin, Outcome, read_outcomes
+from leap_training.segments.folder import Outcome, read_origin, read_outcomes
+from leap_training.segments.replay import original
 
 _SHUTS = re.compile(r"\b(?:drawer|door|lid|hatch|microwave|oven|fridge)\b")
 
 
 def disassembled_episodes(folder: Path) -> Iterator[Recorded | Skipped]:
-    origin = read_yaml(folder / ORIGIN, Origin)
-    source = open_source(origin.path, origin.conventions)
-    return (_episode(folder, source, outcome) for outcome in read_outcomes(folder))
+    if not (source := read_origin(folder).path).exists():
+        raise InputError(f"{source}, which has the pictures of {folder}, does not exist")
+    return (_episode(folder, outcome) for outcome in read_outcomes(folder))
 
 
 def steps_of(plan: Sequence[Primitive], instruction: str) -> list[str]:
@@ -62,21 +60,15 @@ def _wording(run: Sequence[Primitive], instruction: str) -> str:
     return f"{verbs.get(kind, kind.value)} the {thing}{whither}"
 
 
-def _episode(folder: Path, source: Source, outcome: Outcome) -> Recorded | Skipped:
+def _episode(folder: Path, outcome: Outcome) -> Recorded | Skipped:
     name = f"{folder}, episode {outcome.episode}"
     if outcome.discarded:
         return Skipped(name, f"it was discarded: {outcome.discarded}")
     steps = steps_of(outcome.primitives, outcome.instruction)
-    return Recorded(name, outcome.instruction, steps, partial(_first_frame, source, outcome))
+    return Recorded(name, outcome.instruction, steps, partial(_first_frame, folder, outcome))
 
 
-def _first_frame(source: Source, outcome: Outcome) -> Rgb:
-    try:
-        with reading():
-            demonstration = source.read(outcome.episode)
-        if demonstration.fingerprint != outcome.fingerprint:
-            raise EpisodeError("It has changed, so disassemble again.")
+def _first_frame(folder: Path, outcome: Outcome) -> Rgb:
+    with original(folder, outcome) as demonstration:
         (frame,) = demonstration.pictures([0])
-    except EpisodeError as error:
-        raise InputError(str(error)) from error
     return frame

@@ -8,7 +8,7 @@ from rich.progress import track
 
 from leap_core.commands import console
 from leap_core.failures import InputError
-from leap_core.files import atomic_path, read_yaml, write_text
+from leap_core.files import atomic_path, write_text
 from leap_core.parallel import run_jobs
 from leap_training.disassembly.episode import Disassembler
 from leap_training.disassembly.masking import Plan
@@ -86,7 +86,7 @@ def _check_folder(source: Path, out: Path) -> None:
     if out.is_relative_to(source):
         raise InputError(f"--out must lie outside {source}, which is never changed")
     if (out / folder.ORIGIN).exists():
-        before = read_yaml(out / folder.ORIGIN, folder.Origin).path
+        before = folder.read_origin(out).path
         # A source that is gone has been moved. Corrections go by number, and would fit any other.
         if before != source and before.exists():
             raise InputError(f"{out} is the disassembly of {before}; choose another --out")

@@ -15,13 +15,12 @@ from rich.progress import track
 from leap_core.commands import console
 from leap_core.contract import Contract, read_contract
 from leap_core.failures import InputError
-from leap_core.files import read_yaml
 from leap_core.parallel import run_jobs
 from leap_training.export.clips import Clip, read_clips
 from leap_training.export.lerobot import write_v2, write_v3
 from leap_training.export.rlds import write_rlds
 from leap_training.segments import Outcome
-from leap_training.segments.folder import ORIGIN, Origin
+from leap_training.segments.folder import read_origin
 from leap_training.selection import learnt_kinds, usable_episodes
 
 _WRITERS: dict[str, Callable[[Path, Iterable[Clip], Contract], None]] = {
@@ -52,7 +51,7 @@ def export(
 ) -> Exported:
     """`out` appears whole or not at all."""
     outcomes = usable_episodes(source, *(("none",) if direct else ()), "video", "depth")
-    recordings = read_yaml(source / ORIGIN, Origin).path
+    recordings = read_origin(source).path
     if out.resolve().is_relative_to(recordings.resolve()):
         raise InputError(f"{out} is inside the recordings, which are never changed")
     if out.exists() and (not out.is_dir() or any(out.iterdir())):

@@ -1,7 +1,8 @@
 """The layout of a disassembly's folder."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 from zipfile import BadZipFile
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from leap_core.failures import InputError
-from leap_core.files import Strict, atomic_path, describe
+from leap_core.files import Strict, atomic_path, describe, read_yaml
 from leap_core.primitives import Primitive
 from leap_training.readers.conventions import Conventions
 
@@ -60,6 +61,10 @@ def episode_folder(folder: Path, index: int) -> Path:
     return folder / "episodes" / f"{index:06d}"
 
 
+def read_origin(folder: Path) -> Origin:
+    return read_yaml(folder / ORIGIN, Origin)
+
+
 def read_outcomes(folder: Path) -> Iterator[Outcome]:
     """Those of the last run that finished, in order, the discarded ones too."""
     path = folder / OUTCOMES
@@ -91,3 +96,11 @@ def load_arrays(path: Path, only: tuple[str, ...] | None = None) -> Arrays:
             return {name: file[name] for name in file if only is None or name in only}
     except (OSError, ValueError, EOFError, BadZipFile, ZlibError) as error:
         raise InputError(f"{path} cannot be read, so disassemble again: {error}") from error
+
+
+def cached_arrays(path: Path, make: Callable[[], Arrays]) -> Arrays:
+    """A file that is missing or damaged is made anew."""
+    with suppress(InputError):
+        return load_arrays(path)
+    save_arrays(path, arrays := make())
+    return arrays

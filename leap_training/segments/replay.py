@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
 from functools import lru_cache
@@ -14,7 +15,6 @@ from leap_core import regions
 from leap_core.arrays import Pose, Rgb
 from leap_core.canonical import Canonical
 from leap_core.failures import InputError
-from leap_core.files import read_yaml
 from leap_core.progress import Progress
 from leap_training.readers import open_source
 from leap_training.readers.demonstration import (
@@ -35,6 +35,7 @@ from leap_training.segments.folder import (
     Outcome,
     episode_folder,
     load_arrays,
+    read_origin,
     read_outcomes,
 )
 from leap_training.segments.idle import active_frames
@@ -63,15 +64,21 @@ def samples(folder: Path, outcome: Outcome, *, pictures: bool = False) -> Iterat
     if not pictures:
         yield from replay(outcome, motion, masks)
         return
-    origin = read_yaml(folder / ORIGIN, Origin)
-    source = _open(origin)
+    with original(folder, outcome) as demonstration:
+        yield from replay(outcome, motion, masks, demonstration)
+
+
+@contextmanager
+def original(folder: Path, outcome: Outcome) -> Iterator[Demonstration]:
+    """The source's episode. If it has changed, or the block cannot read it, an `InputError`."""
+    origin = read_origin(folder)
+    source = _open(origin, (folder / ORIGIN).stat().st_mtime_ns)
     try:
         with reading():
             demonstration = source.read(outcome.episode)
         if demonstration.fingerprint != outcome.fingerprint:
-            _open.cache_clear()
             raise EpisodeError("It has changed, so disassemble again.")
-        yield from replay(outcome, motion, masks, demonstration)
+        yield demonstration
     except EpisodeError as error:
         raise InputError(f"episode {outcome.episode} of {origin.path}: {error}") from error
 
@@ -162,5 +169,6 @@ def _pictures(filmed: Demonstration, frames: list[int]) -> Iterator[tuple[Rgb, R
 
 
 @lru_cache(maxsize=1)
-def _open(origin: Origin) -> Source:
+def _open(origin: Origin, _written: int) -> Source:
+    """Each disassembly writes its origin again, and the source may have changed before it."""
     return open_source(origin.path, origin.conventions)

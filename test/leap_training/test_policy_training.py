@@ -21,10 +21,12 @@ from toy_segments import closes_at, hand_at, toy_segments
 from leap_core.failures import InputError, TaskError
 from leap_core.primitives import Kind, Primitive
 from leap_training import fitting
+from leap_training.image_episodes import image_episodes
 from leap_training.image_lessons import ImageBatches
 from leap_training.policy import train_policy
 from leap_training.resampling import resample
 from leap_training.segments import Outcome, read_outcomes, samples
+from leap_training.segments.folder import MOTION, episode_folder, load_arrays, save_arrays
 from leap_training.selection import learnt_kinds, split_episodes
 from vla_executor.actions import Actions, no_actions
 from vla_executor.openpi import make_server
@@ -111,6 +113,18 @@ def test_the_curves_fall_for_each_primitive(depthless):
         first, *_, last = (row for row in rows if row["primitive"] == kind)
         assert all(float(last[split]) < float(first[split]) for split in ("training", "held_out"))
     assert (run / "curves.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_picture_cache_follows_a_motion_that_was_read_anew(depthless, tmp_path):
+    segments = shutil.copytree(depthless[0], tmp_path / "segments")
+    contract, tints = load_model(depthless[1]).contract, load_file(depthless[1])["tints"].numpy()
+    arguments = segments, [next(read_outcomes(segments))], contract, tints, tmp_path / "cache"
+    (before,) = image_episodes(*arguments)
+    motion = load_arrays(path := episode_folder(segments, 0) / MOTION)
+    motion["waypoint"][:, :3, :3] = np.eye(3)  # as another --rotation would
+    save_arrays(path, motion)
+    (after,) = image_episodes(*arguments)
+    assert not after["action"].equal(before["action"])
 
 
 def test_the_masks_are_read_back_from_a_wooden_table(depthless):
