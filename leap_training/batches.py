@@ -23,7 +23,7 @@ _PRESSING = Kind.PUSH, Kind.PRESS
 _GUIDED = Kind.TWIST, Kind.PULL, Kind.ROTATE  # what the hand holds decides its path
 _CARRYING = Kind.GRASP, Kind.LIFT, Kind.MOVE, Kind.PLACE, Kind.INSERT
 _SAMPLES_A_DRAW = {"cpu": 2048, "cuda": 32768}
-_RECOVERY = 0.55  # share of an error that is left after each waypoint
+RECOVERY = 0.55  # share of an error that is left after each waypoint
 _YIELD = 0.0005  # m for each N with which a gripped handle pushes the hand aside
 _STRAY = (0.016, 0.016, 0.012)  # m
 _STRAY_TURN = (0.04, 0.04, 0.14)  # rad
@@ -93,12 +93,19 @@ def _directions(turns: Tensor) -> Tensor:
     return torch.stack([(torch.pi * 2 * turns).cos(), (torch.pi * 2 * turns).sin()], dim=1)
 
 
+def join_episodes(
+    episodes: Sequence[dict[str, Tensor]], device: torch.device
+) -> tuple[dict[str, Tensor], Tensor, Tensor]:
+    """All their frames in a row and, for each frame, its episode's first and last."""
+    data = {k: torch.cat([e[k] for e in episodes]).to(device) for k in episodes[0]}
+    lengths = torch.tensor([len(episode["kind"]) for episode in episodes], device=device)
+    ends = lengths.cumsum(0)
+    return data, (ends - lengths).repeat_interleave(lengths), (ends - 1).repeat_interleave(lengths)
+
+
 class Batches:
     def __init__(self, episodes: Sequence[dict[str, Tensor]], device: torch.device) -> None:
-        self._data = {k: torch.cat([e[k] for e in episodes]).to(device) for k in episodes[0]}
-        lengths = torch.tensor([len(episode["kind"]) for episode in episodes], device=device)
-        self._last = torch.repeat_interleave(lengths.cumsum(0) - 1, lengths)
-        self._first = torch.repeat_interleave(lengths.cumsum(0) - lengths, lengths)
+        self._data, self._first, self._last = join_episodes(episodes, device)
         kinds = self._data["kind"].long()
         self.kinds = tuple(list(Kind)[index] for index in kinds.unique().tolist())
         usable = ~self._unexplained_regrasps()
@@ -175,7 +182,7 @@ class Batches:
         drift = stray + (count[:, None] > 0) * 0.4 * scale * normal(*_STRAY)
         anchor[:, :3, 3] += stray
         anchor[:, :3, :3] = to_matrices(stray_turn) @ anchor[:, :3, :3]
-        left = (_RECOVERY ** (steps[:HORIZON] + 1))[None, :, None]
+        left = (RECOVERY ** (steps[:HORIZON] + 1))[None, :, None]
         rotations = to_matrices(left * stray_turn[:, None]) @ waypoints[..., :3, :3]
         correction = left * stray[:, None] + (1 - left) * _YIELD * load[:, None]
         targets = Targets(

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from leap_core.primitives import Kind
-from leap_training.batches import Targets
+from leap_training.batches import RECOVERY, Targets, join_episodes
 from leap_training.parallax import Parallax
 from leap_training.point_lessons import waypoint_loss
 from vla_executor.image_network import (
@@ -24,7 +24,6 @@ from vla_executor.network import is_among
 
 _BATCHES_A_DRAW = 16
 _MOST_COMMITTED = 4
-_RECOVERY = 0.55  # share of an error that is left after each waypoint
 _STRAY = (0.016, 0.016, 0.012, 0.04, 0.04, 0.04)  # m and rad
 _STRAY_YAW = 0.2  # rad
 _ELSEWHERE = (0.03, 0.03, 0.0)  # m, of the whole scene
@@ -50,10 +49,7 @@ def image_loss(outputs: ImageOutputs, wanted: ImageTargets) -> Tensor:
 
 class ImageBatches:
     def __init__(self, episodes: Sequence[dict[str, Tensor]], device: torch.device) -> None:
-        self._data = {k: torch.cat([e[k] for e in episodes]).to(device) for k in episodes[0]}
-        lengths = torch.tensor([len(episode["kind"]) for episode in episodes], device=device)
-        self._last = torch.repeat_interleave(lengths.cumsum(0) - 1, lengths)
-        self._first = torch.repeat_interleave(lengths.cumsum(0) - lengths, lengths)
+        self._data, self._first, self._last = join_episodes(episodes, device)
         kinds = self._data["kind"]
         self._key = torch.arange(len(kinds), device=device) + self._data["to_key"]
         self._weights = 1 / torch.bincount(kinds)[kinds]
@@ -114,7 +110,7 @@ class ImageBatches:
         near = onward * ((key - anchor[:, :6])[:, :3].norm(dim=1, keepdim=True) < 0.05)
         stray[:, :3] -= near * (near * stray[:, :3]).sum(dim=1, keepdim=True)
         anchor[:, :6] += stray
-        left = (_RECOVERY ** (steps[:HORIZON] + 1))[None, :, None]
+        left = (RECOVERY ** (steps[:HORIZON] + 1))[None, :, None]
         moves = ahead[..., :6] + left * stray[:, None] - anchor[:, None, :6]
         told = key + normal(0.0015, 0.0015, 0.0015, 0.02, 0.02, 0.02)
         told[:, :3] += onward * normal(0.012)
