@@ -26,7 +26,7 @@ def write_preview(place: Path, shown: Demonstration, masks: Masks) -> str:
     """Each thing keeps one colour throughout, so that moving a boundary needs no new video."""
     names = [] if masks.missing else masks.names
     path = place / f"preview-{folder.digest(shown.fingerprint, names and masks.stamp)}.mp4"
-    if path.exists() and not masks.fresh:
+    if path.exists() and not (names and masks.fresh):
         return path.name
     with atomic_path(path) as scratch, VideoWriter(scratch, _RATE, small=True) as video:
         for frame, rgb in enumerate(shown.pictures(range(len(shown.motion)))):

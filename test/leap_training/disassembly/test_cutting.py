@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 from foreign_sets import PAUSE, PLAIN, SEQUENCE, TASK, plain_columns, write_lerobot
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
@@ -142,7 +142,9 @@ def test_a_mistake_in_the_corrections_stops_the_run_at_once(source, out, line, w
 _NAMES = st.from_regex(r"[a-zé'-]{1,8}( [a-z]{1,8})?", fullmatch=True)
 
 
-@settings(max_examples=25, derandomize=True, deadline=None)
+@settings(
+    max_examples=25, derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
 @given(
     st.lists(
         st.builds(Primitive, st.sampled_from(Kind), _NAMES, _NAMES | st.just("")),
@@ -166,5 +168,8 @@ def test_the_command_writes_a_page_in_which_text_stays_text(source, out):
     (row,) = (json.loads(line[:-1]) for line in page.splitlines() if line.startswith('{"'))
     assert row["instruction"] == "</script><img src=x>"
     assert (out / row["preview"]).stat().st_size > 0
+    (out / row["preview"]).write_bytes(b"kept")
+    run(source, out)
+    assert (out / row["preview"]).read_bytes() == b"kept"
     with pytest.raises(InputError, match=r"--length-unit: .*'mm'"):
         CliRunner().invoke(app, [*arguments, "--length-unit", "inch"], catch_exceptions=False)
