@@ -52,10 +52,10 @@ class Run(Generic[Recipe, Report]):
 
     def _restore(self, path: Path) -> None:
         tensors, saved = load_weights(path, type(self._history))
-        wanted = dict(self._history.recipe)
+        wanted = self._history.recipe.model_dump(mode="json")
         if differences := [
             "other data" if key == "data" else f"{key} {old}, not {wanted[key]}"
-            for key, old in saved.recipe
+            for key, old in saved.recipe.model_dump(mode="json").items()
             if old != wanted[key]
         ]:
             raise InputError(f"{path} is of a run with {'; '.join(differences)}")

@@ -10,7 +10,8 @@ import numpy as np
 from rich.progress import track
 
 from leap_core.commands import console
-from leap_core.dataset import Step, episode_indices, write_episode, write_index
+from leap_core.dataset import Step, episode_indices, read_record, write_episode, write_index
+from leap_core.failures import InputError
 from leap_core.geometry import make_pose, tool_down
 from leap_core.parallel import run_jobs
 from leap_core.primitives import Kind
@@ -61,7 +62,10 @@ def start_world(task: Task, rng: np.random.Generator) -> World:
 
 def record_demonstrations(root: Path, episodes: int, seed: int, workers: int) -> None:
     """Record the episodes that `root` does not have yet."""
-    missing = sorted(set(range(episodes)) - set(episode_indices(root)))
+    present = episode_indices(root)
+    if present and (cell_id := read_record(root, present[0]).cell_id) != CELL_ID:
+        raise InputError(f'{root} has recordings of the cell "{cell_id}"; choose another --out')
+    missing = sorted(set(range(episodes)) - set(present))
     done = run_jobs(partial(_recorder, root, seed), missing, workers)
     for _ in track(done, "Demonstrating", console=console, total=len(missing)):
         pass
@@ -108,6 +112,5 @@ def _with_mishap(cell: SimulatedCell, rng: np.random.Generator) -> Iterator[Acti
         if slips or (near and (closing or reach > 0.05)):
             slips += 1
             joint = world.model.body(thing).jntadr[0]
-            world.data.joint(joint).qpos[:2] += (
-                side * _SLIP * waypoint[:2, 1]
-            )  # between the fingers
+            between_the_fingers = waypoint[:2, 1]
+            world.data.joint(joint).qpos[:2] += side * _SLIP * between_the_fingers

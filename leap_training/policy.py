@@ -58,9 +58,9 @@ def train_policy(
     start_from: Path | None = None,
 ) -> list[Report]:
     """Write the policy. The checkpoint, the curves and any cache go to `run`."""
-    run = run or out.with_suffix(".run")
-    if out.is_dir() or out.suffix != ".safetensors":
+    if out.suffix != ".safetensors":
         raise InputError(f"the policy is a .safetensors file, which {out} is not")
+    run = run or out.with_suffix(".run")
     images = images or all(
         item.discarded or item.masks != "depth" for item in read_outcomes(source)
     )

@@ -71,6 +71,8 @@ def _fit(
 ) -> dict[str, Any]:
     default = next(iter(kind.RECIPES))
     method = settings.method if settings.method in kind.RECIPES else default
+    if settings.start_from and name == "planner" and method != "lora":
+        raise InputError("--start-from takes an adapter, and so needs --method lora")
     try:
         by_epochs = {"updates": 0} if "epochs" in settings.changes else {}
         recipe = Recipe(**{**kind.RECIPES[method].model_dump(), **by_epochs, **settings.changes})
@@ -132,7 +134,7 @@ def _arguments(
         weight_decay=recipe.weight_decay,
         adam_beta2=recipe.beta2,
         bf16=recipe.bf16 and gpu and torch.cuda.is_bf16_supported(),
-        gradient_checkpointing=recipe.gradient_checkpointing,  # the name on Python 3.10 too
+        gradient_checkpointing=recipe.gradient_checkpointing,
         use_cpu=not gpu,
         dataloader_pin_memory=gpu,
         dataloader_num_workers=recipe.loader_workers if gpu else 0,
@@ -149,9 +151,8 @@ def _arguments(
         report_to="none",
         seed=settings.seed,
     )
-    if (
-        arguments.n_gpu > 1
-    ):  # Trainer would fall back on DataParallel, which splits pictures wrongly
+    # Trainer would fall back on DataParallel, which splits pictures wrongly.
+    if arguments.n_gpu > 1:
         raise InputError(
             "use `accelerate launch` for several GPUs, or CUDA_VISIBLE_DEVICES for one"
         )

@@ -5,8 +5,7 @@ from typing import Annotated
 from typer import Option, Typer
 
 from leap_core.commands import Json, finish
-from leap_training.commands.options import Out, Seed
-from leap_training.commands.policy import Segments
+from leap_training.commands.options import OutFolder, Seed, Segments
 
 app = Typer()
 
@@ -14,7 +13,7 @@ app = Typer()
 @app.command()
 def ablate(
     source: Segments,
-    out: Out,
+    out: OutFolder,
     steps: Annotated[int, Option(min=1, help="For each variant.")] = 6000,
     trials: Annotated[int, Option(min=1, max=1000, help="Of each task and variant.")] = 5,
     seed: Seed = 0,

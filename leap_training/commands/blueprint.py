@@ -7,7 +7,7 @@ from typer import Argument, Option, Typer
 
 from leap_core.commands import Json, finish
 from leap_core.failures import InputError
-from leap_training.commands.options import Out, Seed
+from leap_training.commands.options import OutFolder, Seed
 
 app = Typer()
 Adapter = Annotated[str, Option(help="Folder of an adapter; by default the shipped one.")]
@@ -16,7 +16,7 @@ Adapter = Annotated[str, Option(help="Folder of an adapter; by default the shipp
 @app.command()
 def blueprint(
     dataset: Annotated[Path, Argument(help="The output of `blueprint-data`.")],
-    out: Out,
+    out: OutFolder,
     model: Annotated[
         str | None, Option(help="A SmolVLM2 (the default) or Qwen3-VL, by name or folder.")
     ] = None,
@@ -66,7 +66,7 @@ def blueprint(
 @app.command()
 def blueprint_eval(
     cases: Annotated[
-        str, Argument(help="fresh, test, independent, tasks or a YAML file.")
+        str, Argument(help="development, test, fresh, independent, tasks or a YAML file.")
     ] = "test",
     layouts: Annotated[int, Option(min=1, max=1000, help="For each case.")] = 1,
     adapter: Adapter = "",

@@ -9,7 +9,7 @@ from typer import Argument, Context, Option, Typer
 
 from leap_core.commands import Json, finish
 from leap_core.failures import InputError
-from leap_training.commands.options import Out
+from leap_training.commands.options import OutFolder
 
 app = Typer()
 _WORKERS = min(4, len(os.sched_getaffinity(0)))  # each loads its own models
@@ -28,7 +28,7 @@ def _range(text: str) -> Any:
 def disassemble(
     context: Context,
     source: Annotated[Path, Argument(help="Our recordings or bags, LeRobot, or LIBERO's HDF5.")],
-    out: Out,
+    out: OutFolder,
     sequences: Annotated[Path | None, Option(help="By default, sequences.yaml in --out.")] = None,
     instruction: Annotated[str, Option(help="For episodes that have none.")] = "",
     vlm: Annotated[str, Option(help="A model to watch episodes; by default, the planners.")] = "",

@@ -12,7 +12,7 @@ from typer import Option, Typer
 
 from leap_core.commands import Json, console, finish
 from leap_core.failures import InputError
-from leap_training.commands.options import Out, Seed
+from leap_training.commands.options import OutFile, Seed
 
 if TYPE_CHECKING:
     from leap_training.blueprint.rows import Row
@@ -23,7 +23,7 @@ app = Typer()
 
 @app.command()
 def blueprint_data(
-    out: Out,
+    out: OutFile,
     agibot: Annotated[Path | None, Option(help="AgiBot World's top folder.")] = None,
     disassembled: Annotated[
         list[Path] | None, Option(help="An output of `disassemble`; may be repeated.")
@@ -45,8 +45,6 @@ def blueprint_data(
     from leap_training.blueprint_sources.disassembled import disassembled_episodes
     from leap_training.blueprint_sources.overlap import evaluation_tasks, overlap
 
-    if out.is_dir():
-        raise InputError(f"{out} is a folder; --out names the JSONL file")
     evaluated = evaluation_tasks(vlabench)
     collection = Collection(out, lambda skip: console.print(f"Skipped {skip.name}: {skip.reason}"))
     sources = [collection.rows(agibot_episodes(agibot), workers)] if agibot else []

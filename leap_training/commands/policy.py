@@ -5,19 +5,18 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option, Typer
+from typer import Option, Typer
 
 from leap_core.commands import Json, finish
-from leap_training.commands.options import Out, Seed
+from leap_training.commands.options import OutFile, OutFolder, Seed, Segments
 
 app = Typer()
-Segments = Annotated[Path, Argument(help="The output of `disassemble`.")]
 
 
 @app.command()
 def policy(
     source: Segments,
-    out: Out,
+    out: OutFile,
     steps: Annotated[int | None, Option(min=1, help="By default, the policy's own.")] = None,
     batch_size: Annotated[int | None, Option(min=1, help="Over all processes.")] = None,
     images: Annotated[bool, Option(help="The image policy, even if the data has depth.")] = False,
@@ -52,7 +51,7 @@ def policy(
 @app.command()
 def export(
     source: Segments,
-    out: Out,
+    out: OutFolder,
     layout: Annotated[
         Literal["openpi", "lerobot", "openvla", "oft"],
         Option("--format", help="LeRobot v2.1 for openpi, v3.0 for lerobot, RLDS for the others."),

@@ -6,20 +6,20 @@ from typing import Annotated
 from typer import Option, Typer
 
 from leap_core.commands import Json, finish
-from leap_training.commands.options import Out, Seed
+from leap_training.commands.options import OutFile, OutFolder, Seed
 
 app = Typer()
 
 
 @app.command()
 def demonstrate(
-    out: Out,
+    out: OutFolder,
     episodes: Annotated[int, Option(min=1)] = 294,
     seed: Seed = 0,
     workers: Annotated[int, Option(min=1)] = os.cpu_count() or 1,
     as_json: Json = False,
 ) -> None:
-    """Record the scripted expert on T1 to T6 and P1 to P7 into a LeRobot data set. Resumes."""
+    """Record the scripted expert on T1 to T6, P1 to P7 and X1 as a LeRobot data set. Resumes."""
     from leap_training.demonstrations import record_demonstrations
 
     record_demonstrations(out, episodes, seed, workers)
@@ -28,7 +28,7 @@ def demonstrate(
 
 @app.command()
 def gallery(
-    out: Out, scenes: Annotated[int, Option(min=1)] = 300, seed: Seed = 7, as_json: Json = False
+    out: OutFile, scenes: Annotated[int, Option(min=1)] = 300, seed: Seed = 7, as_json: Json = False
 ) -> None:
     """Build the grounder's gallery from pictures of the simulated cell."""
     from leap_training.gallery import build_gallery

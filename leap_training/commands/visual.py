@@ -8,14 +8,14 @@ from typer import Argument, Option, Typer
 from leap_core.commands import Json, console, finish
 from leap_core.failures import InputError
 from leap_planner.visual.worlds import MAX_SIDE, Task
-from leap_training.commands.options import Out, Seed
+from leap_training.commands.options import OutFile, Seed
 
 app = Typer()
 
 
 @app.command()
 def visual(
-    out: Out,
+    out: OutFile,
     task: Task = Task.FROZENLAKE,
     method: Annotated[
         Literal["vprl", "vpft"], Option(help="Random walks and GRPO, or the supervised baseline.")
@@ -97,7 +97,7 @@ def visual_eval(
 
 @app.command()
 def visual_curves(
-    runs: Annotated[list[Path], Argument(help="The --run folders of `visual`.")], out: Out
+    runs: Annotated[list[Path], Argument(help="The --run folders of `visual`.")], out: OutFile
 ) -> None:
     """Plot the entropy and the invalid and optimal shares of training runs."""
     from leap_training.visual.exploration import plot

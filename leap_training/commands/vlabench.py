@@ -9,7 +9,7 @@ from typer import Argument, Option, Typer
 
 from leap_core.commands import Json, console, finish
 from leap_core.failures import InputError
-from leap_training.commands.options import Out, Seed
+from leap_training.commands.options import OutFolder, Seed
 
 app = Typer()
 
@@ -33,7 +33,7 @@ def vlabench_score(
 @app.command()
 def vlabench(
     data: Annotated[Path, Argument(help="VLABench's vlm_evaluation_v1.0 folder.")],
-    out: Out,
+    out: OutFolder,
     model: Annotated[
         str, Option(help="A checkpoint's hub name or folder, or its name on the server.")
     ] = "Qwen/Qwen3-VL-2B-Instruct",

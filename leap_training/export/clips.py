@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from leap_core.arrays import Rgb
 from leap_core.canonical import Canonical
 from leap_core.contract import Contract
+from leap_core.failures import InputError
 from leap_training.resampling import resampled_samples
 from leap_training.segments import Outcome
 from vla_executor.actions import Actions, encode, no_actions
@@ -42,15 +43,16 @@ def read_clips(
 
     `overhang` rows are added to each: the actions that came next, under the clip's last picture.
     """
+    if direct and not outcome.instruction:
+        raise InputError(f"episode {outcome.episode}: it has no instruction, which --direct needs")
+    instruction = outcome.instruction if direct else ""
     steps: list[int] = []
     signals, waypoints, closing = [], [], []
     for sample in resampled_samples(folder, outcome, contract.rate):
         if not steps:
             waypoints.append(sample.seen.arm.reference)
         steps.append(0 if direct else sample.step)
-        signals.append(
-            _signals(replace(sample.seen, direct=outcome.instruction * direct), contract)
-        )
+        signals.append(_signals(replace(sample.seen, direct=instruction), contract))
         waypoints.append(sample.waypoint)
         closing.append(sample.gripper_closing)
     held = Actions(

@@ -59,8 +59,6 @@ def train(
     """Continues from the checkpoint in `run`, with the result of an uninterrupted run."""
     if method == "vprl" and not 0 < stage_1_steps < steps:
         raise InputError(f"{stage_1_steps} steps of stage 1 must be only a part of all {steps}")
-    if out.is_dir():
-        raise InputError(f"{out} is a folder; name the file for the weights")
     layouts = [
         training_layouts(task, side, layouts_per_side, seed, excluded)
         for side in TRAINED_SIDES[task]

@@ -36,25 +36,10 @@ class Example:
     dependency: str
 
 
-def task_folders(root: Path) -> list[Path]:
-    folders = [
-        task
-        for dimension in COLUMNS
-        for task in sorted(root.glob(f"{dimension}/*"))
-        if any(task.glob("example*"))
-    ]
-    if not folders:
-        raise InputError(
-            f"{root} has no <dimension>/<task>/example<N>; give VLABench's vlm_evaluation_v1.0 "
-            f"folder, which holds {', '.join(COLUMNS)}"
-        )
-    return folders
-
-
 def read_examples(root: Path) -> list[Example]:
     """Reads all but the pixels, so that a damaged download is found before any model runs."""
     examples = []
-    for task in task_folders(root):
+    for task in (task for dimension in COLUMNS for task in sorted(root.glob(f"{dimension}/*"))):
         folders = [path for path in task.glob("example*") if path.name[7:].isdecimal()]
         for folder in sorted(folders, key=lambda path: int(path.name[7:])):
             pictures = (folder / "input/input.png", folder / "input/input_mask.png")
@@ -71,4 +56,9 @@ def read_examples(root: Path) -> list[Example]:
                     dependency="Seq-independent" if task.name in _UNORDERED_TASKS else "Sequential",
                 )
             )
+    if not examples:
+        raise InputError(
+            f"{root} has no <dimension>/<task>/example<N>; give VLABench's vlm_evaluation_v1.0 "
+            f"folder, which holds {', '.join(COLUMNS)}"
+        )
     return examples

@@ -127,6 +127,11 @@ def test_full_training_changes_the_vision_tower_too(tiny, dataset, tmp_path):
     assert not torch.equal(SmolVlm(tiny).features(picture), trained.features(picture))
 
 
+def test_full_training_refuses_an_adapter_to_start_from(tiny, dataset, tmp_path):
+    with pytest.raises(InputError, match="--method lora"):
+        train(dataset, tmp_path, TrainingSettings(model=tiny, method="full", start_from="adapter"))
+
+
 def test_a_counter_learns_from_points(tiny, tmp_path):
     def picture(points):
         image = np.zeros((288, 384, 3), np.uint8)

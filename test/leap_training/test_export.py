@@ -82,6 +82,9 @@ def test_the_direct_baseline_has_whole_episodes(segments, tmp_path):
         (["fetch it"], 8),
         (["fetch it"], 16),
     ]
+    unnamed = next(read_outcomes(segments)).model_copy(update={"instruction": ""})
+    with pytest.raises(InputError, match="no instruction"):
+        clips.read_clips(segments, unnamed, read_contract("export_oft"), overhang=0, direct=True)
 
 
 def test_oft_clips_run_on_for_the_frames_that_its_loader_drops(segments):
@@ -131,7 +134,8 @@ def test_the_real_reader_gets_the_source_back(segments, tmp_path, monkeypatch, l
     out, script = tmp_path / "out", Path(__file__).parents[1] / "export_readers.py"
     export(segments, out, layout)
     assert len([*out.rglob("*.tfrecord-*"), *out.glob("data/*/*")]) > 1
-    subprocess.run([python, "-I", script, layout, out, tmp_path / "read.npz"], check=True)
+    command = [python, "-I", script, layout, out, tmp_path / "read.npz"]
+    subprocess.run(command, check=True, timeout=600)
     columns = dict(np.load(tmp_path / "read.npz"))
     if layout == "oft":  # without the overhang
         own = np.arange(len(columns["last"])) % 15 < 8

@@ -6,12 +6,16 @@ import numpy as np
 import pytest
 import torch
 from scipy.spatial.transform import Rotation
+from toy_segments import toy_segments
+from typer.testing import CliRunner
 
 from leap_core.dataset import Episode
+from leap_core.failures import InputError
 from leap_core.pictures import read_picture
 from leap_core.primitives import Kind
 from leap_tools.open_loop import check_open_loop
 from leap_training import rotations
+from leap_training.cli import app
 from leap_training.demonstrations import record_demonstrations
 from leap_training.disassembly import Settings, disassemble
 from leap_training.policy import train_policy
@@ -46,6 +50,18 @@ def test_demonstrations_become_a_library_and_a_policy(tmp_path):
     assert sum(last.training.values()) < 0.7 * sum(first.training.values())
     contract = PointPolicy(path).contract
     assert (contract.rate, Kind.PUSH in contract.primitives) == (10, False)
+
+
+def test_the_expert_adds_nothing_to_another_cells_recordings(tmp_path):
+    toy_segments(tmp_path, episodes=1)
+    with pytest.raises(InputError, match='of the cell "toy"'):
+        record_demonstrations(tmp_path / "demos", episodes=2, seed=0, workers=1)
+
+
+@pytest.mark.parametrize("command", ["gallery", "policy segments", "visual", "blueprint-data"])
+def test_a_folder_for_a_file_is_refused_before_any_work(command):
+    with pytest.raises(InputError, match="is a folder"):
+        CliRunner().invoke(app, [*command.split(), "--out", "."], catch_exceptions=False)
 
 
 def test_the_batched_rotations_agree_with_scipy():

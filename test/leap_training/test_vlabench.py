@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from faulty_servers import completion
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from json_server import json_server
 from tiny_qwen import save_tiny_qwen
@@ -65,7 +65,9 @@ ANYTHING = st.recursive(
 PLANS = st.lists(st.sampled_from(put(1, 0) + put(2, 3)) | ANYTHING, max_size=4)
 
 
-@settings(derandomize=True, max_examples=40, deadline=None)
+@settings(
+    derandomize=True, max_examples=40, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
 @given(PLANS, st.just("Sequential") | ANYTHING, st.integers(0, 200), st.text(max_size=5))
 def test_any_reply_gets_scores_in_range(plan, dependency, cut, noise):
     reply = fenced(plan)
@@ -163,6 +165,7 @@ def test_a_checkpoint_runs_in_process(data, tmp_path):
 
 
 def test_a_wrong_or_damaged_folder_is_named(data, server):
+    (data / "Complex/Spatial/task/examples").mkdir(parents=True)
     with pytest.raises(InputError, match="vlm_evaluation_v1"):
         evaluate(data / "Complex", server)
     with pytest.raises(InputError, match="has no Physics;"):
