@@ -32,10 +32,11 @@ _SYNONYMS = {
     "gray": "grey",
     "violet": "purple",
 }
-_FILLERS = frozenset({"the", "a", "an", "this", "that", "my", "on", "at", "to", "in", "s"})
+_FILLERS = frozenset({"the", "a", "an", "this", "that", "my", "on", "at", "to", "in", "of", "s"})
 # Words that say nothing that the grounder could check or be misled by.
 _DESCRIPTIONS = frozenset({"wooden", "plastic", "paper", "coffee", "kitchen", "little", "empty"})
 _PARTS = frozenset({"compartment", "side", "half", "section"})
+_WHOLES = {"drawer": "cabinet", "lid": "box"}  # "lid of the box" means the lid
 _DIVIDED = "caddy"  # "left caddy" and "left compartment" both mean a half of it
 _HUES = {  # degrees
     "red": (342, 14),
@@ -80,19 +81,17 @@ def read_name(text: str, known: Collection[str]) -> Name:
     """Raise `TaskError` rather than ignore a word that could single out another object."""
     beside, thing = split_beside(text)
     taught = {word for label in known for word in label.split()}
-    words = [
+    said = {
         word if word in taught else _SYNONYMS.get(word, word)
         for word in re.findall(r"\w+", thing.casefold())
-        if word in taught or word not in _FILLERS | _DESCRIPTIONS
-    ]
-    if "compartment" in words:
-        words.append(_DIVIDED)
-    rest = set(words) - {"of"}
-    if "drawer" in rest:
-        rest.discard("cabinet")
-    if "lid" in rest:
-        rest.discard("box")
-    label = max((item for item in known if set(item.split()) <= rest), key=len, default="")
+        if word in taught or word not in _DESCRIPTIONS
+    }
+    if "compartment" in said:
+        said.add(_DIVIDED)
+    wholes = {whole for part, whole in _WHOLES.items() if part in said}
+    # A filler counts only as a word of a taught name, such as "roll of tape".
+    named = (item for item in known if set(item.split()) <= said and item not in wholes)
+    label, rest = max(named, key=len, default=""), said - wholes - _FILLERS
     labels = (label,) if label else tuple(item for item in known if item.split()[-1] in rest)
     if not labels:
         raise not_found(text, f"I know only {', '.join(sorted(known))}; `leap teach` adds more")
@@ -100,12 +99,9 @@ def read_name(text: str, known: Collection[str]) -> Name:
     colour = next((word for word in COLOURS if word in rest), "")
     side = next((word for word in SIDES if word in rest), "")
     is_part = bool(side) and (label == _DIVIDED or not rest.isdisjoint(_PARTS))
-    understood = {
-        colour,
-        side,
-        *(_PARTS if is_part else ()),
-        *(["top"] * ("top of" in text or label == "cabinet")),
-    }
+    understood = {colour, side, *(_PARTS if is_part else ())}
+    if "top of" in text.casefold() or label == "cabinet":
+        understood.add("top")
     if unknown := sorted(rest - understood):
         raise not_found(text, f'I cannot tell which one "{" ".join(unknown)}" means')
     return Name(labels, colour, "" if is_part else side, side if is_part else "", beside)

@@ -30,7 +30,7 @@ _MARGIN = 4.0  # logits
 
 def teach(name: str, rgb: Rgb, where: Box, path: Path) -> Mask:
     """Update the gallery at `path`, which starts from the shipped one. Returns the mask used."""
-    label = " ".join(re.findall(r"\w+", name.casefold()))
+    label = " ".join(re.findall(r"\w+", name.casefold())).removeprefix("the ")
     if label in ("", BACKGROUND):
         raise InputError(f'"{name}" cannot be the name of a thing')
     where.check(rgb.shape[1], rgb.shape[0])

@@ -89,7 +89,7 @@ def test_a_thing_taught_from_one_picture_is_found_in_another(tmp_path):
     gallery.save(path)
     first, second = (World(find_task("T1"), seed) for seed in (0, 1))
     pixel = pixel_of(first, "sponge")
-    teach("Scouring Pad", first.capture()[0].rgb, Box(*(pixel - 30), *(pixel + 30)), path)
+    teach("The Scouring Pad", first.capture()[0].rgb, Box(*(pixel - 30), *(pixel + 30)), path)
     taught = Grounder(GrounderSettings(gallery=str(path)))
     pad, plate = taught.find(["scouring pad", "plate"], second.capture()[0])
     assert distance(pad.points, truth.centre_of(second, "sponge")) < 0.015

@@ -13,6 +13,7 @@ KNOWN = ["cup", "cube", "plate", "caddy", "cabinet", "top drawer", "bottom drawe
         ("The Blue Mug", Name(("cup",), colour="blue")),
         ("cup on the left", Name(("cup",), which="left")),
         ("top of the cabinet", Name(("cabinet",))),
+        ("Top of the cube", Name(("cube",))),
         ("cabinet top", Name(("cabinet",))),
         ("upper drawer of the wooden cabinet", Name(("top drawer",))),
         ("drawer", Name(("top drawer", "bottom drawer"))),
@@ -29,6 +30,17 @@ KNOWN = ["cup", "cube", "plate", "caddy", "cabinet", "top drawer", "bottom drawe
 )
 def test_names_are_read(text, expected):
     assert read_name(text, KNOWN) == expected
+
+
+@pytest.mark.parametrize(
+    "label", ["roll of tape", "cup of tea", "box lid", "box a", "kid s toy", "paper cup"]
+)
+def test_a_taught_name_is_found_and_spoils_no_other(label):
+    known = [*KNOWN, "box", "lid", label]
+    assert read_name(label, known) == Name((label,))
+    assert read_name(f"left of the {label}", known) == Name((label,), beside="left")
+    for text in ("a cup on the left", "caddy's left compartment", "the box"):
+        assert read_name(text, known) == read_name(text, known[:-1])
 
 
 @pytest.mark.parametrize(
