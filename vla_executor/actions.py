@@ -13,8 +13,9 @@ from leap_core.geometry import about_z, make_pose, pose_to_vector
 from leap_core.values import ArmState
 
 # The UR controller's `base` is base_link turned by half a turn.
-UR_BASE = make_pose(np.zeros(3), about_z(np.pi))
+_UR_BASE = make_pose(np.zeros(3), about_z(np.pi))
 _MOST_ACTIONS = 100
+_LARGEST = 1e6  # in any unit; arithmetic on rotations overflows long before infinity
 _FADE = 0.2  # s
 
 
@@ -58,6 +59,8 @@ def read_actions(reply: Any) -> Floats:
         raise policy_failure(f"sent actions of shape {actions.shape}, not rows of seven numbers")
     if not np.isfinite(actions).all():
         raise policy_failure("sent actions that are not finite")
+    if (largest := np.abs(actions).max()) > _LARGEST:
+        raise policy_failure(f"sent actions as large as {largest:.3g}")
     return actions[:_MOST_ACTIONS]
 
 
@@ -80,7 +83,7 @@ def decode(contract: Contract, actions: Floats, anchor: Floats) -> Actions:
     euler = contract.rotation == "euler_xyz"
     rotations = Rotation.from_euler("xyz", angles) if euler else Rotation.from_rotvec(angles)
     poses = make_pose(actions[:, :3] * contract.metres, rotations.as_matrix())
-    frame = UR_BASE if contract.frame == "base" else np.eye(4)
+    frame = _UR_BASE if contract.frame == "base" else np.eye(4)
     if contract.mode == "absolute":
         return Actions(frame @ poses, closing)
     for index, step in enumerate(frame @ poses @ frame):
@@ -101,7 +104,7 @@ def encode(contract: Contract, actions: Actions, anchor: Pose) -> Floats:
         before = np.concatenate([anchor[None], poses[:-1]])
         turns = poses[:, :3, :3] @ before[:, :3, :3].transpose(0, 2, 1)
         steps = make_pose((poses - before)[:, :3, 3], turns)
-        frame = UR_BASE if contract.frame == "base" else np.eye(4)
+        frame = _UR_BASE if contract.frame == "base" else np.eye(4)
         numbers = pose_to_vector(
             np.linalg.inv(before) @ poses if contract.frame == "tool" else frame @ steps @ frame
         )
@@ -119,7 +122,7 @@ def pose_numbers(contract: Contract, poses: Pose) -> Floats:
     LIBERO's, this one grows past π instead, which a model can learn.
     """
     in_base = contract.frame == "base"
-    numbers = pose_to_vector(UR_BASE @ poses if in_base else poses)
+    numbers = pose_to_vector(_UR_BASE @ poses if in_base else poses)
     turns = numbers[..., 3:]
     angles = np.linalg.norm(turns, axis=-1, keepdims=True)
     jumped = (angles > np.pi / 2) & (turns[..., [int(in_base)]] < 0)

@@ -1,8 +1,10 @@
 """openpi's websocket protocol, both ends. LeRobot's environment imports this file too."""
 
 import contextlib
+import re
 import socket
 import threading
+import time
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from http import HTTPStatus
@@ -17,7 +19,7 @@ from websockets.sync.client import ClientConnection, connect
 from websockets.sync.server import Server, ServerConnection, serve
 
 MAX_MESSAGE = 32 * 2**20  # bytes
-_NUMBERS = "biuf"  # the only kinds of array that cross the wire: never objects
+_NUMBERS = re.compile(r"[<>|=]?[biuf]\d+")  # the only arrays that cross the wire: never objects
 
 
 class LinkError(Exception):
@@ -44,7 +46,7 @@ def unpack(data: bytes) -> Any:
 
 
 def to_array(data: bytes, dtype: str, shape: list[int]) -> Any:
-    if np.dtype(dtype).kind not in _NUMBERS:
+    if not _NUMBERS.fullmatch(dtype):
         raise ValueError(f"an array of {dtype} holds no numbers")
     return np.frombuffer(data, dtype).reshape(shape).copy()
 
@@ -103,7 +105,7 @@ class OpenpiClient:
                 raise LinkError(f"server at {self._url} was silent for {timeout:g} s") from error
             except (OSError, WebSocketException) as error:
                 raise LinkError(f"server at {self._url} cannot be reached: {error}") from error
-            except (ValueError, TypeError, KeyError) as error:
+            except (ValueError, TypeError, LookupError) as error:
                 raise LinkError(f"server at {self._url} sent no actions: {error!r}") from error
             cleanup.pop_all()
 
@@ -111,10 +113,15 @@ class OpenpiClient:
 @contextlib.contextmanager
 def _unblocked(link: ClientConnection, timeout: float) -> Iterator[None]:
     """`send` has no deadline, and waits for ever on a frozen server once the buffers are full."""
+    deadline = time.monotonic() + timeout
     alarm = threading.Timer(timeout + 0.1, link.socket.shutdown, [socket.SHUT_RDWR])
     alarm.start()
     try:
         yield
+    except ConnectionClosed as error:
+        if time.monotonic() > deadline:  # by our own alarm
+            raise TimeoutError from error
+        raise
     finally:
         alarm.cancel()
 

@@ -9,7 +9,7 @@ import torch
 from scipy.spatial.transform import Rotation
 
 from leap_core.arrays import Floats
-from leap_core.contract import Contract
+from leap_core.contract import Contract, policy_failure
 from leap_core.failures import InputError
 from leap_core.files import Strict
 from leap_core.weights import load_weights
@@ -43,6 +43,8 @@ class PointPolicy:
         """The absolute actions that follow the committed ones. The keys are those of `Inputs`."""
         batch = Inputs(*(torch.from_numpy(request[name])[None] for name in Inputs._fields))
         offsets, turns, logits = (output[0].double().numpy() for output in self.network(batch))
+        if not np.isfinite(turns).all():  # no rotation can be made of them
+            raise policy_failure("sent actions that are not finite")
         anchor = request["anchor"]
         rotations = Rotation.from_rotvec(turns) * Rotation.from_matrix(anchor[:3, :3])
         return np.column_stack([anchor[:3, 3] + offsets, rotations.as_rotvec(), logits > 0])

@@ -51,24 +51,16 @@ class Policy:
     def __init__(self, settings: PolicySettings) -> None:
         self._settings = settings
         self._declared = read_contract(settings.contract) if settings.contract else None
+        self.remote = "://" in settings.policy
         self._model: Model
         known = self._declared
-        scheme = settings.policy.partition("://")[0] if "://" in settings.policy else ""
-        wanted = (
-            ("http", "https")
-            if self._declared and self._declared.protocol == "act"
-            else ("ws", "wss")
-        )
-        if not scheme:
+        if self.remote:
+            self._model = _client(settings.policy, self._declared)
+        else:
             self._model = ours = load_model(Path(settings.policy) if settings.policy else None)
             known = ours.contract
-        elif scheme not in wanted:
-            raise InputError(f"with this `contract`, `policy` must begin with {wanted[0]}://")
-        else:
-            self._model = (ActClient if "http" in wanted else OpenpiClient)(settings.policy)
         # A server that is to state its own contract may turn out to want them.
         self.may_take_pictures = known is None or known.takes_pictures
-        self.remote = bool(scheme)
         self.contract: Contract
         self.seconds = 0.0  # that the last answer took
 
@@ -108,6 +100,15 @@ class Policy:
 
     def close(self) -> None:
         self._model.close()
+
+
+def _client(url: str, contract: Contract | None) -> Model:
+    act = contract is not None and contract.protocol == "act"
+    schemes = ("http://", "https://") if act else ("ws://", "wss://")
+    if not url.startswith(schemes):
+        case = "with this `contract`" if contract else "without a `contract`"
+        raise InputError(f"{case}, `policy` must begin with {schemes[0]}")
+    return ActClient(url) if act else OpenpiClient(url)
 
 
 class _Stamp(BaseModel):

@@ -51,7 +51,10 @@ def test_each_gripper_sense_opens_then_closes(sense, values):
 
 @pytest.mark.parametrize(
     "reply",
-    [None, "error", [], np.zeros((3, 8)), np.zeros((1, 2, 7)), [[np.nan] * 7], [[0] * 6 + [-1]]],
+    [
+        *(None, "error", [], np.zeros((3, 8)), np.zeros((1, 2, 7))),
+        *([[np.nan] * 7], [[1e200] * 6 + [0]], [[0] * 6 + [-1]]),
+    ],
     ids=repr,
 )
 def test_actions_that_break_the_contract_are_refused(reply):

@@ -8,9 +8,10 @@ from safetensors.numpy import save_file
 from leap_core.failures import InputError, TaskError
 from leap_core.geometry import make_pose, tool_down
 from leap_core.primitives import Kind, Primitive
+from leap_core.weights import load_weights, save_weights
 from vla_executor.actions import Actions
 from vla_executor.executor import Executor, Moment
-from vla_executor.point_policy import SHIPPED_POLICY, PointPolicy
+from vla_executor.point_policy import SHIPPED_POLICY, PointPolicy, PolicyHeader
 from vla_executor.policy import Policy, PolicySettings
 
 GRASP = Primitive(Kind.GRASP, "cube")
@@ -111,6 +112,14 @@ def test_the_contract_refuses_another_cell_and_an_untrained_primitive(policy):
     narrow = policy.contract.model_copy(update={"primitives": (Kind.GRASP,)})
     with pytest.raises(TaskError, match="cannot twist"):
         narrow.check([Primitive(Kind.TWIST, "knob")], narrow.cell_id)
+
+
+def test_weights_from_a_diverged_training_fail_the_warm_up(tmp_path):
+    tensors, header = load_weights(SHIPPED_POLICY, PolicyHeader)
+    tensors["entry.bias"][0] = np.nan
+    save_weights(tmp_path / "diverged", tensors, header)
+    with pytest.raises(TaskError, match="not finite"):
+        Policy(PolicySettings(policy=str(tmp_path / "diverged"))).prepare()
 
 
 def test_truncated_and_foreign_weights_are_refused(tmp_path):

@@ -10,6 +10,7 @@ import msgpack
 import numpy as np
 import pytest
 from json_server import json_server
+from websockets.sync.server import serve
 
 from leap_core.canonical import blank_canonical
 from leap_core.dataset import Episode
@@ -46,8 +47,9 @@ def test_arrays_are_packed_as_openpi_packs_them_and_objects_are_refused():
     wire = {b"__ndarray__": True, b"data": b"\1\0\2\0", b"dtype": "<u2", b"shape": [1, 2]}
     assert msgpack.unpackb(openpi.pack({"a": np.array([[1, 2]], "<u2")})) == {"a": wire}
     assert openpi.unpack(msgpack.packb(wire)).tolist() == [[1, 2]]
-    with pytest.raises(ValueError, match="no numbers"):
-        openpi.unpack(msgpack.packb(wire | {b"dtype": "O"}))
+    for dtype in ("O", "|O8", ",f4"):
+        with pytest.raises(ValueError, match="no numbers"):
+            openpi.unpack(msgpack.packb(wire | {b"dtype": dtype}))
 
 
 def test_our_policy_gives_the_same_actions_through_a_server_that_states_its_contract():
@@ -93,7 +95,7 @@ def test_a_frozen_failing_or_dead_server_is_named_and_a_restarted_one_works():
     awake.set()
 
     def infer(_request):
-        awake.wait()
+        awake.wait(60)
         return replies[0]
 
     with serving(infer) as url, prepared(url, "openpi_ur5") as policy:
@@ -111,12 +113,48 @@ def test_a_frozen_failing_or_dead_server_is_named_and_a_restarted_one_works():
         assert ask(policy).gripper_closing.all()
 
 
+@contextmanager
+def client_of(handle, **options):
+    with serve(handle, "127.0.0.1", 0, **options) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        port = server.socket.getsockname()[1]
+        with closing(openpi.OpenpiClient(f"ws://127.0.0.1:{port}")) as client:
+            client.open(30)
+            yield client
+
+
+def test_a_reply_that_is_a_bare_array_is_refused():
+    def handle(link):
+        link.send(openpi.pack({}))
+        link.recv(60)
+        link.send(openpi.pack(np.ones((2, 7))))
+
+    with client_of(handle) as client, pytest.raises(openpi.LinkError, match="sent no actions"):
+        client.infer({}, 30)
+
+
+def test_a_server_that_stops_reading_is_called_silent():
+    over = threading.Event()
+
+    def handle(link):
+        link.send(openpi.pack({}))
+        over.wait(60)
+
+    with client_of(handle, max_size=None, max_queue=0, close_timeout=0.1) as client:
+        client._socket.send(b"")  # with its queue full, the server leaves the socket unread
+        with pytest.raises(openpi.LinkError, match=r"silent for 0\.1 s"):
+            client.infer({"picture": np.zeros(openpi.MAX_MESSAGE, np.uint8)}, 0.1)
+        over.set()
+
+
 def test_a_server_without_a_contract_or_with_the_wrong_protocol_is_refused():
     with serving(lambda _: None) as url:
         with pytest.raises(TaskError, match="states no contract"), prepared(url):
             pass
         with pytest.raises(InputError, match="http://"):
             Policy(PolicySettings(policy=url, contract="openvla"))
+        with pytest.raises(InputError, match="without a `contract`"):
+            Policy(PolicySettings(policy=url.replace("ws", "http")))
 
 
 @pytest.mark.parametrize(
