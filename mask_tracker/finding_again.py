@@ -23,7 +23,6 @@ _GLIMPSED = 0.04
 _SHOWING = 60  # percentile of its visible points: the rest may be glimpses through a gap
 _AROUND = 0.1  # m
 _SMALL = 0.09  # m from its middle
-_RAISED = 0.008  # m, well clear of the noise of the table's depth
 _AREA = (0.3, 3.0)  # of the pixels that it first had
 _SIZE = 0.25  # share by which it may seem larger or smaller
 
@@ -43,10 +42,10 @@ def by_colour(thing: Thing, scene: Frame) -> Sighting | None:
     """
     if scene.depth is None:
         return None
-    mask = thing.has_colours(scene.rgb.reshape(-1, 3)).reshape(scene.depth.shape) & (
-        scene.depth > 0
-    )
-    mask[mask] = scene.points(mask)[:, 2] > matching.floor_near(thing.points[0], scene) + _RAISED
+    mask = thing.has_colours(scene.rgb.reshape(-1, 3)).reshape(scene.depth.shape)
+    mask &= scene.depth > 0
+    floor = matching.floor_near(thing.points[0], scene)
+    mask[mask] = scene.points(mask)[:, 2] > floor + shapes.RAISED
     count, pieces, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
     found, known = [], thing.sighting.points
     for label in range(1, count):

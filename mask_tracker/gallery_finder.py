@@ -1,5 +1,6 @@
 """Finds the things that a gallery knows: roughly by patches, then exactly by SAM."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -37,11 +38,9 @@ class GalleryFinder:
         for name in [read_name(text, self._gallery.labels) for text in texts]:
             small = [label for label in name.labels if label in self._gallery.cut_outs]
             masks = self._large([label for label in name.labels if label not in small], frame)
-            yield (
-                name,
-                masks
-                + [mask for label in small for mask in self._small(label, name.colour, frame)],
-            )
+            for label in small:
+                masks += self._small(label, name.colour, frame)
+            yield name, masks
 
     def _evidence(self, frame: Frame) -> dict[str, Evidence]:
         return self._gallery.patches.probabilities(self._encoder(frame.rgb))
@@ -64,7 +63,7 @@ class GalleryFinder:
         masks = self._large([label], frame)
         for place in sorted(places, key=lambda place: -place.sum())[:_PLACES]:
             best = np.argsort(-place, axis=None)[: np.count_nonzero(place)]
-            spread = best[:: -(-len(best) // _PROMPTS)]
+            spread = best[:: math.ceil(len(best) / _PROMPTS)]
             patches = np.column_stack(np.unravel_index(spread, place.shape)[::-1])
             points = (patches + 0.5) * len(frame.rgb) / len(place)
             masks += self._segmenter.around(frame.rgb, points)[:_PROPOSALS]

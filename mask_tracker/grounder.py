@@ -17,7 +17,7 @@ from mask_tracker.gallery_finder import GalleryFinder
 from mask_tracker.names import NEAR, UPON, Name, not_found, share_of_colour, split_beside
 from mask_tracker.qwen import Family, find_boxes
 from mask_tracker.segmenter import Box, Segmenter
-from mask_tracker.tracker import Sighting
+from mask_tracker.thing import Sighting
 
 COLOUR_SHARE = 0.25
 

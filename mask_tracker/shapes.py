@@ -10,6 +10,7 @@ from leap_core.arrays import Floats, Mask, Points
 from leap_core.values import Frame
 
 MIN_POINTS = 30
+RAISED = 0.008  # m above a surface at which something stands on it, well clear of depth's noise
 _GAP = 0.012  # m of empty space that separates a thing from what its mask leaked onto
 _FLATNESS = 0.0035  # m above its support at which a thing begins
 _BESIDE = 0.08  # m from a thing's edge to the middle of a spot beside it
@@ -17,7 +18,6 @@ _SPOT_RADIUS = 0.06  # m
 _TWO_THINGS = 0.13  # m across, from above; a small thing is less
 _CELL = 0.01  # m, of a map of the table
 _ROOMY = 0.08  # m to the nearest obstacle; more is no better
-_RAISED = 0.008  # m above a surface at which something stands on it
 _TALL = 0.12  # m; what is higher above a surface than this is the arm
 
 
@@ -107,13 +107,12 @@ def nearest_free_spot(mask: Mask, frame: Frame) -> Points | None:
 
 def lying_on(mask: Mask, frame: Frame) -> Mask:
     """The pixels of the largest thing that stands on a flat one."""
-    surface, seen = frame.points(mask), np.zeros_like(mask)
     if frame.depth is None:
-        return seen
-    seen = frame.depth > 0
+        return np.zeros_like(mask)
+    surface, seen = frame.points(mask), frame.depth > 0
     points = frame.points(seen)
     heights = points[:, 2] - _floor_of(surface)
-    near = (heights > _RAISED) & (heights < _TALL)
+    near = (heights > RAISED) & (heights < _TALL)
     near[near] = Delaunay(surface[:, :2]).find_simplex(points[near, :2]) >= 0
     seen[seen] = near
     pieces, count = ndimage.label(ndimage.binary_opening(seen, np.ones((3, 3))))
@@ -130,7 +129,7 @@ def landing(target: Points, frame: Frame, origin: Floats) -> Points | None:
     everything = frame.points(np.ones(frame.rgb.shape[:2], dtype=bool))
     level, middle = _floor_of(target), regions.centre(target)[:2]
     offsets, heights = everything[:, :2] - middle, everything[:, 2] - level
-    standing = (heights > _RAISED) & (heights < _TALL / 2)
+    standing = (heights > RAISED) & (heights < _TALL / 2)
     standing &= np.linalg.norm(offsets, axis=1) < 0.035
     if standing.sum() < MIN_POINTS:
         return None
@@ -158,7 +157,7 @@ def _room(points: Points, level: float, middle: Floats, reach: float) -> tuple[F
     heights = points[:, 2] - level
     flat, raised = (
         np.histogramdd(points[chosen, :2], bins=edges)[0]
-        for chosen in (np.abs(heights) < _RAISED, (heights > _RAISED) & (heights < _TALL))
+        for chosen in (np.abs(heights) < RAISED, (heights > RAISED) & (heights < _TALL))
     )
     room = ndimage.distance_transform_edt(np.pad((flat > 0) & (raised < 3), 1))[1:-1, 1:-1]
     centres = np.meshgrid(*(edge[:-1] + _CELL / 2 for edge in edges), indexing="ij")

@@ -17,8 +17,8 @@ from mask_tracker.landing import Landing
 from mask_tracker.names import is_relative, not_found, split_beside
 from mask_tracker.reshaping import Reshaper
 from mask_tracker.segmenter import Box
-from mask_tracker.thing import SURE, Thing
-from mask_tracker.tracker import Sighting, Tracker
+from mask_tracker.thing import SURE, Sighting, Thing
+from mask_tracker.tracker import Tracker
 
 _DOUBTED = 0.55  # confidence
 _RETRY_PERIOD = 0.3  # s of doubt before each new search

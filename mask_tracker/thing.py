@@ -208,7 +208,8 @@ class Thing:
 
     def _search(self, frame: Frame, hand_motion: Floats) -> Pose:
         """It was pushed or it fell; or else it stays where it was, and its confidence drops."""
-        for guess in (self._motion, hand_motion, _FALL)[not self._motion.any() :]:
+        going_on = [self._motion] if self._motion.any() else []
+        for guess in (*going_on, hand_motion, _FALL):
             pose = self._climb(self.pose, frame, guess)
             points = transform(pose, self._points)
             confirmed, contradicted = self._evidence(points, frame)

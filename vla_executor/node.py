@@ -135,7 +135,9 @@ class ExecutorNode(LeapNode):
             with self.working_on(active.task_id):
                 thinking = stamp < self._busy_until - _TICK
                 fresh = None if thinking else self._step(executor, active, masks, frame)
-                chunk, self._executor = fresh or replace(chunk, task_id=""), executor
+                # A chunk of no task changes nothing, but lets a lockstep cell go on.
+                chunk = fresh or replace(chunk, task_id="")
+                self._executor = executor
         self._chunks.publish(convert.to_chunk(chunk, fixed or self._policy.seconds))
 
     def _step(

@@ -28,7 +28,7 @@ def _signal(signal: Signal, contract: Contract, seen: Canonical, committed: Acti
     arm, progress = seen.arm, seen.progress
     if signal == "anchor":
         anchor = pose_numbers(contract, anchor_of(contract, arm, committed))
-        return np.array([*anchor, [arm.gripper_closing, *committed.gripper_closing][-1]], "f4")
+        return np.array([*anchor, _closing_after(seen, committed)], np.float32)
     peaks, grip = (progress.peak_force, progress.peak_turn), (arm.gripper_closing, arm.holding)
     closure, finger = 1 - arm.gripper_opening / STROKE, arm.gripper_opening / 2
     gripper = 1 - closure if contract.gripper == "1 opens" else closure
@@ -42,6 +42,10 @@ def _signal(signal: Signal, contract: Contract, seen: Canonical, committed: Acti
         "contact": [*arm.force, *peaks, *grip],
     }
     return np.array(numbers[signal], np.float32)
+
+
+def _closing_after(seen: Canonical, committed: Actions) -> bool:
+    return bool(committed.gripper_closing[-1]) if len(committed) else seen.arm.gripper_closing
 
 
 def _fit(rgb: Rgb, contract: Contract) -> Rgb:
@@ -75,8 +79,7 @@ def point_observation(seen: Canonical) -> dict[str, Any]:
 
 
 def _point_inputs(contract: Contract, seen: Canonical, committed: Actions) -> dict[str, Any]:
-    closing = committed.gripper_closing
-    last = [seen.arm.gripper_closing, *closing][-1]
+    closing, last = committed.gripper_closing, _closing_after(seen, committed)
     return point_observation(seen) | {
         "anchor": anchor_of(contract, seen.arm, committed).astype(np.float32),
         "committed": np.array([len(closing), closing.sum(), last], np.float32),

@@ -14,7 +14,8 @@ from leap_core.geometry import make_pose, tool_down
 from leap_core.values import LOST_BELOW
 from leap_tools.benchmarks.tracker import iou
 from mask_tracker.keyframes import Keyframes, TrackerSettings
-from mask_tracker.tracker import Sighting, Tracker
+from mask_tracker.thing import Sighting
+from mask_tracker.tracker import Tracker
 from robot_cell import kinematics
 from robot_cell.sim import truth
 from robot_cell.sim.render import Renderer
