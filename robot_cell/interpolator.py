@@ -88,6 +88,7 @@ class Interpolator:
         )
         share = min(1.0, self._cycle * speed_scale / duration)
         pressing = math.hypot(*force) > limits.contact_force and twist[:3] @ force < 0
+        # Held back, it gets no nearer, so `share` stays small and no corner of the path is cut.
         if not pressing:
             self.reference = self.reference + share * change
         self.time += share * remaining

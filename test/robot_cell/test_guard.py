@@ -200,6 +200,18 @@ def test_a_path_that_is_held_up_expires(hindrance):
     np.testing.assert_allclose(arm.commands[-1], arm.commands[0], atol=1e-9)
 
 
+def test_an_arm_that_a_contact_held_back_skips_no_waypoint():
+    arm = arm_with()
+    corner = arm.line([0, 0, 0.08], count=1)[0]
+    arm.send([corner, make_pose(corner[:3, 3] + (0, 0.1, 0), corner[:3, :3])])
+    arm.force = np.array([0.0, 0.0, -20.0])
+    arm.run(0.5)
+    arm.force = np.zeros(3)
+    arm.run(0.2)
+    assert arm.state().reference[2, 3] > 0.36
+    assert arm.state().reference[1, 3] == pytest.approx(MIDDLE[1], abs=2e-3)
+
+
 def test_a_slow_slider_slows_trajectory_time_and_ends_nothing():
     arm = arm_with(hold_time=0.5)
     arm.send(arm.line([0, 0.2, 0]))
