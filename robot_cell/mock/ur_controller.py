@@ -27,7 +27,6 @@ class _Command(IntEnum):
     END_TEACH = 19
     SET_TCP = 29
     SET_WATCHDOG = 35
-    STOP_SCRIPT = 255
 
 
 @dataclass
@@ -158,7 +157,7 @@ class UrController:
                 self.teaching = command == _Command.TEACH
             case _Command.SET_WATCHDOG:
                 self.record.watchdog = 1 / values[0]
-            case _:  # what is not emulated must not seem to work
+            case _:  # stopScript, and whatever is not emulated and so must not seem to work
                 self._stop_program()
 
     def _stop_program(self) -> None:

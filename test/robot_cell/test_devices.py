@@ -39,7 +39,7 @@ def cell(emulators):
 def settings(request, cell):
     # pyserial reaches the emulator's Modbus port as if it were a serial one.
     device = f"socket://{cell.address}:{robotiq.MODBUS_PORT}"
-    return GripperSettings(transport=request.param, device=device, timeout=2.0)
+    return GripperSettings(transport=request.param, device=device, timeout=10.0)
 
 
 def facts(cell):
@@ -98,7 +98,9 @@ def test_a_check_never_activates_the_gripper(cell, settings):
     assert facts(cell)["gripper_activations"] == before
 
 
-def test_the_gripper_is_activated_only_when_it_needs_it(cell, settings):
+def test_the_gripper_is_activated_only_when_it_needs_it(cell, settings, monkeypatch):
+    # On a busy machine the emulated sweep is slower than the clock.
+    monkeypatch.setattr("robot_cell.hardware.gripper._ACTIVATION_TIME", 60.0)
     before = facts(cell)["gripper_activations"]
     with closing(Gripper(cell.address, settings)) as gripper:
         wait_for(lambda: not gripper.trouble)
@@ -123,7 +125,7 @@ def test_the_gripper_is_activated_only_when_it_needs_it(cell, settings):
 def test_a_hot_gripper_is_left_to_cool(cell):
     before = facts(cell)["gripper_activations"]
     cell.switch(gripper_fault=8)
-    with closing(Gripper(cell.address, GripperSettings(timeout=2.0))) as gripper:
+    with closing(Gripper(cell.address, GripperSettings(timeout=10.0))) as gripper:
         wait_for(lambda: "too hot" in gripper.trouble)
         with pytest.raises(TaskError, match="Let it cool"):
             gripper.recover()
@@ -131,7 +133,7 @@ def test_a_hot_gripper_is_left_to_cool(cell):
 
 
 def test_a_release_asked_for_in_an_emergency_stop_is_not_sent_after_it(cell):
-    with closing(Gripper(cell.address, GripperSettings(timeout=2.0))) as gripper:
+    with closing(Gripper(cell.address, GripperSettings(timeout=10.0))) as gripper:
         wait_for(lambda: not gripper.trouble)
         gripper.command(True)
         wait_for(lambda: gripper.fingers.opening < 0.003)

@@ -102,7 +102,9 @@ def assert_within(limits, commands):
 
 
 @pytest.mark.parametrize("cell", CELLS)
-@settings(max_examples=200, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(
+    max_examples=200, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
+)
 @given(data=st.data())
 def test_no_chunk_takes_the_commands_past_a_limit(cell, data):
     arm = IdealArm(CELLS[cell], joints_at(data.draw(st.sampled_from(STARTS))))

@@ -102,12 +102,14 @@ def test_only_fingers_that_stall_apart_hold_something(opening, holding):
     assert episode.state(0).holding == holding
 
 
-@pytest.mark.parametrize(("script", "words"), [("exec sleep 30", "no answer"), ("exit 3", "ended")])
-def test_a_silent_or_dead_bridge_is_named(tmp_path, script, words):
+@pytest.mark.parametrize(
+    ("script", "timeout", "words"), [("exec sleep 300", 0.1, "no answer"), ("exit 3", 60, "ended")]
+)
+def test_a_silent_or_dead_bridge_is_named(tmp_path, script, timeout, words):
     (python := tmp_path / "python").write_text(f"#!/bin/sh\n{script}\n")
     python.chmod(0o755)
     with closing(Link(str(python))) as link, pytest.raises(TaskError, match=words):
-        link.ask("judge", 0.5)
+        link.ask("judge", timeout)
 
 
 def test_a_python_without_libero_says_so():
