@@ -8,16 +8,21 @@ from typer import Argument, Option
 from leap_core.commands import Json, finish, make_app, run_app
 from leap_tools import debugging, first_days, policies, showing
 from leap_tools.benchmarks import BENCHMARKS, run_benchmark
+from leap_tools.options import (
+    CalibrationFile,
+    Cameras,
+    Models,
+    Namespace,
+    Params,
+    RobotIp,
+    Scene,
+    Seed,
+)
 from leap_tools.rules import commands as rules
 from leap_tools.track import track
 from leap_tools.trials.command import evaluate
 
 app = make_app("Type an instruction, and a UR5e carries it out.")
-
-Models = Annotated[str, Option(help="The name of a file in config/.")]
-Params = Annotated[Path | None, Option(help="A ROS parameter file of your own.")]
-Namespace = Annotated[str, Option(help="The graph's ROS namespace.")]
-Seed = Annotated[int, Option(min=0, help="Decides the simulated scene.")]
 
 
 @app.command()
@@ -40,11 +45,11 @@ def demo(
 @app.command()
 def up(
     robot: Annotated[str, Option(help="sim, mock, ur5e or libero.")] = "sim",
-    robot_ip: Annotated[str, Option(help="The UR controller's address, for ur5e.")] = "",
+    robot_ip: RobotIp = "",
     dry_run: Annotated[bool, Option("--dry-run", help="Do everything but move.")] = False,
-    calibration: Annotated[Path | None, Option(help="A file from `leap calibrate`.")] = None,
-    cameras: Annotated[bool, Option(help="Start our RealSense driver, for ur5e.")] = True,
-    scene: Annotated[str, Option(help="A task, such as T1, or FILE.yaml:TASK.")] = "T1",
+    calibration: CalibrationFile = None,
+    cameras: Cameras = True,
+    scene: Scene = "T1",
     seed: Seed = 0,
     clock: Annotated[str, Option(help="lockstep or real_time.")] = "lockstep",
     models: Models = "cpu",
@@ -135,7 +140,9 @@ def bench(
     ] = None,
     part: Annotated[str | None, Option(help="For tracker, faults and diagnosis: a part.")] = None,
     out: Annotated[Path | None, Option(help="For faults and diagnosis: resumes here.")] = None,
-    seed: Annotated[int | None, Option(min=0, help="For faults and diagnosis.")] = None,
+    seed: Annotated[
+        int | None, Option(min=0, help="For faults, diagnosis, planner and rules.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Run one benchmark, beside its baseline."""
@@ -154,9 +161,9 @@ for command in (
     debugging.report,
     policies.serve,
     policies.open_loop,
+    track,
 ):
     app.command()(command)
-app.command()(track)
 app.add_typer(rules.app, name="rules")
 
 

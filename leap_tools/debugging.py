@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from leap_core.commands import Json, finish
+from leap_tools.options import Settings
 
 BagPath = Annotated[Path, Argument(help="A run's folder, a rosbag2 folder, an .mcap or a .db3.")]
 Remaps = Annotated[list[str] | None, Option("--remap", help="STORED:=OURS; may be repeated.")]
@@ -20,9 +21,7 @@ def replay(
     rules: Annotated[Path | None, Option(help="Other rules for the switch monitor.")] = None,
     models: Annotated[str | None, Option(help="A file in config/, over the recorded.")] = None,
     params: Annotated[Path | None, Option(help="A ROS parameter file, over the recorded.")] = None,
-    settings: Annotated[
-        list[str] | None, Option("--set", help="NODE.PARAMETER=VALUE; may be repeated.")
-    ] = None,
+    settings: Settings = None,
     remaps: Remaps = None,
     task: Task = "",
     launched_in: Annotated[str, Option(hidden=True, help="replay.launch.py's namespace.")] = "",
@@ -43,8 +42,9 @@ def replay(
         result = replaying.replay(run, nodes, models, params, [*changes, *(settings or ())])
     counts = ", ".join(f"{subject} {count}" for subject, count in result["compared"].items())
     lines = [*result["notes"], f"Compared: {counts}.", *map(_line, result["differences"])]
-    text = "\n".join(lines + ["Every decision is as recorded."] * result["same"])
-    finish(result, as_json, text, success=result["same"] or not check)
+    if result["same"]:
+        lines.append("Every decision is as recorded.")
+    finish(result, as_json, "\n".join(lines), success=result["same"] or not check)
 
 
 def _line(difference: dict[str, Any]) -> str:
@@ -77,10 +77,7 @@ def report(
     diagnosis = diagnose(run, achieved)
     write_page(run, diagnosis, out, achieved)
     told, said = account(run), verdict(run, achieved)
-    lines = [
-        said,
-        *[f"Likely cause: {diagnosis.stage}. {diagnosis.reason}"] * bool(diagnosis.stage),
-    ]
+    lines = [said, str(diagnosis)] if diagnosis.stage else [said]
     lines += [f"{t['name']}: {t['messages']} {t['type']}" for t in told["topics"] if not run.id]
     result = {"report": str(out), "task": run.id, "verdict": said} | asdict(diagnosis) | told
     finish(result, as_json, "\n".join([*lines, *told["notes"], f"Report: {out}"]))

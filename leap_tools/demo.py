@@ -24,17 +24,18 @@ def run_demo(
 ) -> dict[str, Any]:
     check_seed(seed)
     # The physics can judge only a task whose goals it has. This picks the scene, never the plan.
-    scene = scene or next((n for n, task in load_tasks().items() if task.instruction == text), "T1")
-    instruction = find_task(scene).instruction if text is None else text
+    scene = scene or next((n for n, each in load_tasks().items() if each.instruction == text), "T1")
+    task = find_task(scene)
+    instruction = task.instruction if text is None else text
     out = (out or Path(f"runs/demo-{datetime.now().astimezone():%Y%m%d-%H%M%S}")).resolve()
     if (out / "bag").exists():
         raise InputError(f"{out} already holds a run; choose another --out")
-    overrides = sim_overrides(scene, seed, routing=find_task(scene).screened)
+    overrides = sim_overrides(scene, seed, routing=task.screened)
     overrides["recorder"] = {"bag": str(out / "bag")}
     console.print("Starting the nodes and loading the models (the first run downloads them)")
     with private_graph(describe_graph("sim", models, params, overrides), out / "logs") as graph:
         graph.wait_until_ready()
-        if instruction == find_task(scene).instruction:
+        if instruction == task.instruction:
             result = judged_run(graph.client, instruction, narrate)
         else:
             result = graph.client.execute(instruction, narrate).summary() | {"achieved": None}
@@ -45,6 +46,7 @@ def run_demo(
         cause = write_report(
             out / "bag", out / "report.html", result["achieved"], out / "video.mp4"
         )
-        console.print(f"Likely cause: {cause.stage}. {cause.reason}\n" * bool(cause.stage), end="")
+        if cause.stage:
+            console.print(str(cause))
         console.print(f"Report and video: {out / 'report.html'}")
     return result | {"oracle": False, "instruction": instruction, "seed": seed, "out": str(out)}

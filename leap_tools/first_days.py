@@ -6,14 +6,18 @@ from typing import Annotated
 from typer import Argument, Option
 
 from leap_core.commands import Json, finish
+from leap_tools.options import (
+    CalibrationFile,
+    Cameras,
+    Models,
+    Namespace,
+    Params,
+    RobotIp,
+    Scene,
+    Seed,
+)
 
 Robot = Annotated[str, Option(help="sim, mock or ur5e.")]
-RobotIp = Annotated[str, Option(help="The UR controller's address, for ur5e.")]
-CalibrationFile = Annotated[Path | None, Option(help="The cell's calibration file.")]
-Cameras = Annotated[bool, Option(help="Use our RealSense driver, for ur5e.")]
-Params = Annotated[Path | None, Option(help="A ROS parameter file of your own.")]
-Namespace = Annotated[str, Option(help="The cell's ROS namespace, for ur5e.")]
-Seed = Annotated[int, Option(min=0, help="Decides the simulated scene.")]
 
 
 def doctor(
@@ -21,7 +25,7 @@ def doctor(
     robot_ip: RobotIp = "",
     calibration: CalibrationFile = None,
     cameras: Cameras = True,
-    models: Annotated[str, Option(help="The name of a file in config/.")] = "cpu",
+    models: Models = "cpu",
     params: Params = None,
     namespace: Namespace = "",
     as_json: Json = False,
@@ -72,7 +76,7 @@ def record(
     robot_ip: RobotIp = "",
     calibration: CalibrationFile = None,
     cameras: Cameras = True,
-    scene: Annotated[str, Option(help="A task, such as T1, or FILE.yaml:TASK.")] = "T1",
+    scene: Scene = "T1",
     seed: Seed = 0,
     params: Params = None,
     namespace: Namespace = "",

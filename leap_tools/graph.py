@@ -12,7 +12,7 @@ from leap_core.failures import InputError
 from leap_core.ros.environment import ros_environment
 from leap_core.share import share_path
 from leap_core.spelling import require_known
-from leap_tools.parameter_files import read_parameters, write_parameters
+from leap_tools.parameter_files import flatten, read_parameters, ros_value, write_parameters
 from robot_cell.mock.emulators import free_address
 
 LOCKSTEP_LATENCY = 0.1  # s from a frame to its chunk: one control period
@@ -136,22 +136,31 @@ def robot_overrides(
     return libero_overrides(task, seed) if robot == "libero" else sim_overrides(task, seed, clock)
 
 
-def with_settings(graph: list[NodeSpec], settings: Sequence[str]) -> list[NodeSpec]:
-    """Apply each NODE.PARAMETER=VALUE. A node refuses a parameter that it does not have."""
+def with_parameters(graph: Sequence[NodeSpec], changes: Mapping[str, Any]) -> list[NodeSpec]:
+    """`changes` may be nested, dotted, or written as in a ROS parameter file."""
     specs = {spec.name: spec for spec in graph}
+    for key, value in flatten(changes):
+        node, _, parameter = key.replace(".ros__parameters", "").rpartition("/")[2].partition(".")
+        require_known(node, specs, "node")
+        if not parameter:
+            raise InputError(f"{key} is not NODE.PARAMETER")
+        specs[node] = specs[node].changed(**{parameter: ros_value(key, value)})
+    return list(specs.values())
+
+
+def with_settings(graph: Sequence[NodeSpec], settings: Sequence[str]) -> list[NodeSpec]:
+    """Apply each NODE.PARAMETER=VALUE. A node refuses a parameter that it does not have."""
+    changes = {}
     for setting in settings:
         key, equals, text = setting.partition("=")
-        node, _, parameter = key.strip().partition(".")
-        if not equals or not parameter or node not in specs:
-            nodes = ", ".join(specs)
-            raise InputError(f"--set {setting} is not NODE.PARAMETER=VALUE; the nodes are {nodes}")
+        if not equals:
+            raise InputError(f"--set {setting} is not NODE.PARAMETER=VALUE")
         try:
             value = yaml.safe_load(text)
-        except yaml.YAMLError:
+        except (yaml.YAMLError, ValueError):  # the latter for what only looks like a date
             value = text
-        value = value if isinstance(value, bool | int | float | list) else text
-        specs[node] = specs[node].changed(**{parameter: value})
-    return list(specs.values())
+        changes[key.strip()] = value if isinstance(value, bool | int | float | list) else text
+    return with_parameters(graph, changes)
 
 
 def _chosen(nodes: str) -> set[str]:

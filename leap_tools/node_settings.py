@@ -1,12 +1,13 @@
 """The settings that a node would start with, read without starting it."""
 
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
 from leap_core.failures import InputError
 from leap_core.ros.parameters import Settings, settings_from
 from leap_core.spelling import require_known
-from leap_tools.graph import NODES, NodeSpec
+from leap_tools.graph import NODES, NodeSpec, describe_graph
 from leap_tools.parameter_files import read_parameters
 
 _ARM = "robot_cell.arm_node:ArmSettings"
@@ -61,6 +62,15 @@ def check_settings(spec: NodeSpec) -> None:
             require_known(name, known, "parameter")
     except InputError as error:
         raise InputError(f"{spec.name}: {error}") from error
+
+
+def checked_settings(
+    node: str, schema: type[Settings], models: str, params: Path | None
+) -> Settings:
+    """Of one of the loop's nodes, for a command that does its work without the graph."""
+    (spec,) = describe_graph("sim", models, params, nodes=node)
+    check_settings(spec)
+    return read_settings(spec, schema)
 
 
 def _values(spec: NodeSpec) -> dict[str, Any]:

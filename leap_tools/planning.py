@@ -7,8 +7,7 @@ from leap_core.pictures import read_picture
 from leap_core.primitives import Primitive
 from leap_core.vlm.backend import VlmSettings, open_backend
 from leap_planner.chat_blueprint import AnyBlueprintSettings, open_blueprint_planner
-from leap_tools.graph import describe_graph
-from leap_tools.node_settings import check_settings, read_settings
+from leap_tools.node_settings import checked_settings
 from primitive_assembler.planner import PlannerSettings, PrimitivePlanner
 
 Plans = tuple[list[str], list[Primitive]]
@@ -16,15 +15,9 @@ Plans = tuple[list[str], list[Primitive]]
 
 def plan_only(instruction: str, image: Path | None, models: str, params: Path | None) -> Plans:
     picture = demo_scene() if image is None else read_picture(image)
-    nodes = {spec.name: spec for spec in describe_graph("sim", models, params, {})}
-    for name in ("blueprint_planner", "primitive_planner"):
-        check_settings(nodes[name])
-    return plan_picture(
-        instruction,
-        picture,
-        read_settings(nodes["blueprint_planner"], AnyBlueprintSettings),
-        read_settings(nodes["primitive_planner"], PlannerSettings),
-    )
+    first = checked_settings("blueprint_planner", AnyBlueprintSettings, models, params)
+    second = checked_settings("primitive_planner", PlannerSettings, models, params)
+    return plan_picture(instruction, picture, first, second)
 
 
 def plan_picture(

@@ -8,9 +8,9 @@ from typer import Argument, Option
 
 from leap_core.commands import Json, console, finish
 from leap_core.failures import InputError
+from leap_tools.options import Namespace
 
 Where = Annotated[list[float], Argument(help="A pixel, X Y, or a box, LEFT TOP RIGHT BOTTOM.")]
-Namespace = Annotated[str, Option(help="The graph's ROS namespace.")]
 _CLICK_TIMEOUT = 120.0  # s
 
 

@@ -53,6 +53,8 @@ def measure(data: Path | None = None) -> dict[str, Any]:
 def repeat(bag: Bag, path: Path, length: float) -> None:
     """Each repeat is a later attempt at the task."""
     stamps = [stamp_of(data) for _, _, data in bag.raw(topics.MASKS)]
+    if not stamps:
+        raise InputError(f"{bag.path} holds no task that moved the arm")
     period, stored = int(max(stamps) - min(stamps)) + 1, list(bag.raw(*RECORDED))
     writer, repeats = BagWriter(path), int(length // period) + 1
     for turn, (topic, recorded_at, data) in itertools.product(range(repeats), stored):

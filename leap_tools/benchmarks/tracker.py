@@ -17,6 +17,7 @@ import torch
 from leap_core.arrays import Mask
 from leap_core.commands import console
 from leap_core.failures import FailureCode, InputError, TaskError
+from leap_core.spelling import require_known
 from leap_core.values import ArmState, Frame
 from leap_tools.track import DEFAULT_SIZE
 from leap_tools.track_files import MaskFile, picture_files, read_frames
@@ -57,8 +58,8 @@ class Episode:
 
 
 def measure(data: Path | None = None, part: str | None = None) -> dict[str, Any]:
-    if part not in (None, *_PARTS):
-        raise InputError(f"there is no part {part}; there are {', '.join(_PARTS)}")
+    if part is not None:
+        require_known(part, _PARTS, "part")
     folder = data or os.environ.get("LEAP_TEST_DATA")
     clip = read_clip(Path(folder) / _VIDEO) if folder else None
     if part == "video" and clip is None:

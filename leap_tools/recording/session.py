@@ -13,6 +13,7 @@ from leap_core.dataset import episode_indices
 from leap_core.failures import InputError
 from leap_core.geometry import about_z
 from leap_core.ros import topics
+from leap_core.spelling import require_known
 from leap_tools.cell_options import CellOptions
 from leap_tools.live_cell import Observer, start_cell
 from leap_tools.recording.episodes import EpisodeRecorder, Kept, claim_dataset, require_same_cell
@@ -73,8 +74,7 @@ def record(
 def _check_input(instruction: str, device: str, facing: float, options: CellOptions) -> None:
     if not instruction:
         raise InputError("the instruction is empty")
-    if device not in _HELP:
-        raise InputError(f"there is no device {device}; there are {', '.join(_HELP)}")
+    require_known(device, _HELP, "device")
     if not np.isfinite(facing):
         raise InputError("--facing must be a number of degrees")
     if options.robot == "sim":

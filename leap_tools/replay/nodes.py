@@ -9,8 +9,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from leap_core.failures import InputError
 from leap_core.ros import topics
 from leap_core.ros.topics import Topic
@@ -18,6 +16,7 @@ from leap_tools.bags.account import account
 from leap_tools.bags.contents import JPEGS
 from leap_tools.bags.run import Run
 from leap_tools.graph import KEYFRAME_LATENCY, NodeSpec, describe_graph, with_settings
+from leap_tools.parameter_files import write_parameters
 
 # What each needs of the bag.
 _NEEDS: dict[str, tuple[Topic, ...]] = {
@@ -61,18 +60,14 @@ def replay_graph(
     settings: Sequence[str] = (),
 ) -> list[NodeSpec]:
     """Later settings win: the recording's, the `models` file, `params`, then `settings`."""
-    recorded = {node: _recorded(run, node, scratch) for node in nodes}
-    path = scratch / "recorded.yaml"
-    path.write_text(
-        yaml.safe_dump({f"/**/{k}": {"ros__parameters": v} for k, v in recorded.items()})
-    )
     graph = []
-    for spec in describe_graph("sim", models or "cpu", params):
-        if spec.name in nodes:
-            place = 1 if models else 2
-            files = (*spec.files[:place], path, *spec.files[place:])
-            parameters = {**spec.parameters, "use_sim_time": True}
-            graph.append(replace(spec, files=files, parameters=parameters, namespace=spec.name))
+    for spec in describe_graph("sim", models or "cpu", params, nodes=",".join(nodes)):
+        recorded = scratch / f"recorded-{spec.name}.yaml"
+        write_parameters(recorded, spec.name, _recorded(run, spec.name, scratch))
+        robots_file, models_file = spec.files
+        later = (recorded, models_file) if models else (models_file, recorded)
+        own = replace(spec, files=(robots_file, *later), namespace=spec.name)
+        graph.append(own.changed(use_sim_time=True))
     graph = with_settings(graph, settings)
     for spec in graph:
         # A bag may come from anywhere, and must not choose whom this machine talks to.

@@ -34,6 +34,8 @@ class Player:
         self._observations = Observations(run.bag, run.constants)
         self._state = copy(run.state)
         self._state.failure = Failure()
+        self._passed: bool | None = None  # the attempt's plan, by the executor
+        self._forwarded = 0  # of the attempt's switches
         self.comparison = Comparison(run.start)
         self.notes: list[str] = []
 
@@ -80,8 +82,7 @@ class Player:
             self._send(topics.ROUTES, attempt.messages[topics.ROUTES])
         if _MONITOR in self._nodes:
             self._nodes[_MONITOR].passes(attempt.id)
-        self._passed: bool | None = None  # by the executor
-        self._forwarded = 0
+        self._passed, self._forwarded = None, 0
         for moment in attempt.moments:
             masks = self._run.answer(moment, topics.MASKS)
             masks = masks and self._look(attempt, moment, masks)

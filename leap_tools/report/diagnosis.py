@@ -34,6 +34,9 @@ class Diagnosis:
     stage: Stage | None  # None after a success, a person's stop, or where the bag cannot tell
     reason: str
 
+    def __str__(self) -> str:
+        return f"Likely cause: {self.stage}. {self.reason}"
+
 
 def diagnose(run: Run, achieved: bool | None = None) -> Diagnosis:
     """`achieved` is the verdict from outside the loop, if there is one."""

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from leap_core.commands import Json, finish, make_app
 from leap_core.primitives import Kind
+from leap_tools.options import Seed
 
 app = make_app("The rules that say when each primitive has ended.")
 
@@ -15,7 +16,6 @@ Base = Annotated[str, Option("--rules", help="A rule file; by default the shippe
 Episodes = Annotated[
     Path | None, Option(help="A disassembly's folder; by default, simulated demonstrations.")
 ]
-Seed = Annotated[int, Option(min=0, help="Decides the simulated demonstrations.")]
 Out = Annotated[Path, Option(help="The rule file to write.", dir_okay=False)]
 
 
@@ -29,13 +29,10 @@ def show(
     from primitive_assembler.rules import Rules, rules_path
 
     if params and not rules:
-        from leap_tools.graph import describe_graph
-        from leap_tools.node_settings import check_settings, read_settings
+        from leap_tools.node_settings import checked_settings
         from primitive_assembler.monitor import MonitorSettings
 
-        graph = {node.name: node for node in describe_graph("sim", "cpu", params)}
-        check_settings(graph["switch_monitor"])
-        rules = read_settings(graph["switch_monitor"], MonitorSettings).rules
+        rules = checked_settings("switch_monitor", MonitorSettings, "cpu", params).rules
     loaded = Rules(rules_path(rules))
     result = {"path": str(rules_path(rules)), "sha256": loaded.digest, "code": loaded.code}
     finish(result, as_json, loaded.code.removesuffix("\n"))

@@ -7,6 +7,15 @@ from typing import Annotated
 from typer import Argument, Option
 
 from leap_core.commands import Json, finish
+from leap_tools.options import (
+    CalibrationFile,
+    Cameras,
+    Models,
+    Namespace,
+    Params,
+    RobotIp,
+    Settings,
+)
 
 
 class Record(str, Enum):
@@ -33,18 +42,16 @@ def evaluate(
     seed: Annotated[int | None, Option(min=0, help="The first trial's; the rest count up.")] = None,
     policy_delay: Annotated[float, Option(min=0, max=0.7, help="Added latency, s.")] = 0.0,
     out: Annotated[Path | None, Option(help="Folder of trials, to resume from.")] = None,
-    models: Annotated[str, Option(help="The name of a file in config/.")] = "cpu",
-    params: Annotated[Path | None, Option(help="A ROS parameter file of your own.")] = None,
-    settings: Annotated[
-        list[str] | None, Option("--set", help="NODE.PARAMETER=VALUE; may be repeated.")
-    ] = None,
+    models: Models = "cpu",
+    params: Params = None,
+    settings: Settings = None,
     workers: Annotated[int, Option(min=1, max=16, help="Graphs side by side, 5 GB each.")] = 1,
     record: Annotated[Record, Option(help=_RECORD)] = Record.REPORTS,
     robot: Annotated[str, Option(help="sim; or mock or ur5e, with an operator.")] = "sim",
-    robot_ip: Annotated[str, Option(help="The UR controller's address, for ur5e.")] = "",
-    calibration: Annotated[Path | None, Option(help="A file from `leap calibrate`.")] = None,
-    cameras: Annotated[bool, Option(help="Start our RealSense driver, for ur5e.")] = True,
-    namespace: Annotated[str, Option(help="The graph's ROS namespace, for ur5e.")] = "",
+    robot_ip: RobotIp = "",
+    calibration: CalibrationFile = None,
+    cameras: Cameras = True,
+    namespace: Namespace = "",
     libero_python: Annotated[
         str, Option(envvar="LEAP_LIBERO_PYTHON", help="The interpreter that has LIBERO.")
     ] = "",

@@ -1,8 +1,7 @@
 """Each compared set-up as a graph, and the fingerprint that tells one from another."""
 
 import hashlib
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,6 @@ from leap_core.contract import read_contract
 from leap_core.failures import InputError
 from leap_core.files import Strict, read_yaml
 from leap_core.provenance import sha256
-from leap_core.spelling import require_known
 from leap_tools.graph import (
     LOCKSTEP_LATENCY,
     NodeSpec,
@@ -19,10 +17,10 @@ from leap_tools.graph import (
     libero_overrides,
     robot_overrides,
     sim_overrides,
+    with_parameters,
     with_settings,
 )
 from leap_tools.node_settings import check_settings, read_settings
-from leap_tools.parameter_files import flatten, ros_value
 from leap_tools.trials.suite import Suite
 from robot_cell.libero.episode import METRES, RADIANS
 
@@ -70,9 +68,13 @@ def describe_setups(suite: Suite, choices: Choices, seed: int) -> dict[str, Grap
         _overrides(suite, choices, seed),
         cameras=choices.cameras,
     )
-    usual, graph = graph, with_settings(_with(graph, suite.file.parameters), choices.settings)
+    usual, graph = (
+        graph,
+        with_settings(with_parameters(graph, suite.file.parameters), choices.settings),
+    )
     setups = {
-        name: _with(graph, own or {}) for name, own in (suite.file.setups or {ONLY: {}}).items()
+        name: with_parameters(graph, own or {})
+        for name, own in (suite.file.setups or {ONLY: {}}).items()
     }
     for name, specs in setups.items():
         asks = _spec(specs, "supervisor").parameters.get("require_acceptance")
@@ -86,7 +88,7 @@ def describe_setups(suite: Suite, choices: Choices, seed: int) -> dict[str, Grap
             if choices.params or spec not in usual:  # a check imports the node's models
                 check_settings(spec)
         if suite.in_libero and "follow" not in _spec(specs, "arm").parameters:
-            setups[name] = _with(specs, {"arm.follow": _way_to_follow(specs)})
+            setups[name] = with_parameters(specs, {"arm.follow": _way_to_follow(specs)})
     return setups
 
 
@@ -99,7 +101,8 @@ def fingerprint(graph: Graph) -> str:
     for spec in graph:
         ignored = _INCIDENTAL if spec.name in ("arm", "mock_cell") else ()
         kept = {key: value for key, value in sorted(spec.parameters.items()) if key not in ignored}
-        settings += [kept] * (spec.name != "recorder")
+        if spec.name != "recorder":
+            settings.append(kept)
     files |= set(_named_files(settings))
     read = [path for path in files if path.is_file() and "__pycache__" not in path.parts]
     return digest(settings, sorted(map(sha256, read)))
@@ -133,19 +136,6 @@ def _overrides(suite: Suite, choices: Choices, seed: int) -> dict[str, dict[str,
         return usual
     usual["supervisor"] = {"require_acceptance": True}
     return usual | ({"vla_executor": {"injected_delay": delay}} if delay else {})
-
-
-def _with(graph: Graph, changes: Mapping[str, Any]) -> Graph:
-    """`changes` may be nested, dotted, or written as in a ROS parameter file."""
-    specs = {spec.name: spec for spec in graph}
-    for key, value in flatten(changes):
-        node, _, parameter = key.replace(".ros__parameters", "").rpartition("/")[2].partition(".")
-        require_known(node, specs, "node")
-        if not parameter:
-            raise InputError(f"{key} is not NODE.PARAMETER")
-        changed = {**specs[node].parameters, parameter: ros_value(key, value)}
-        specs[node] = replace(specs[node], parameters=changed)
-    return list(specs.values())
 
 
 def _spec(graph: Graph, name: str) -> NodeSpec:

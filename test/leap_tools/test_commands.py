@@ -43,6 +43,7 @@ def test_ctrl_c_leaves_no_process_and_the_evaluation_resumes(tmp_path):
         (["eval", "traned"], "trained"),
         (["eval", "trained", "--seed", "1000000"], "training"),
         (["eval", "trained", "--set", "superviser.closed_loop=false"], "supervisor"),
+        (["stop", "--namespace", "my-lab"], "no ROS namespace"),
         (["demo", "--scene", "T12"], "no task T12"),
         (["demo", "--models", "tpu"], "tpu.yaml"),
     ],

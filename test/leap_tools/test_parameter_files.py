@@ -12,7 +12,7 @@ from rclpy.signals import SignalHandlerOptions
 from leap_core.failures import InputError
 from leap_core.ros.environment import ros_environment
 from leap_core.ros.parameters import declare
-from leap_tools.graph import describe_graph, robot_overrides
+from leap_tools.graph import describe_graph, robot_overrides, with_settings
 from leap_tools.node_settings import DECLARED, check_settings, read_settings
 from leap_tools.processes import private_domain
 from robot_cell.hardware.node import CellSettings
@@ -81,6 +81,13 @@ def test_ros_gives_a_node_in_any_namespace_what_we_read(tmp_path, monkeypatch):
 def test_a_mistake_is_named(tmp_path, right, wrong, words):
     with pytest.raises(InputError, match=words):
         check_settings(graph_with(tmp_path, FILE.replace(right, wrong))["arm"])
+
+
+def test_a_setting_is_read_as_a_files_value_is():
+    settings = ["arm.limits.workspace_max=[1, 0.5, 1]", "arm.calibration=~/cell.yaml"]
+    (arm,) = with_settings(describe_graph("sim", nodes="arm"), settings)
+    assert list(map(type, arm.parameters["limits.workspace_max"])) == [float] * 3
+    assert arm.parameters["calibration"] == str(Path.home() / "cell.yaml")
 
 
 def test_the_check_knows_the_settings_that_each_node_declares():

@@ -10,7 +10,7 @@ from sketches import SKETCHES, sketch
 
 from leap_core.commands import run_app
 from leap_core.primitives import Kind
-from leap_tools.benchmarks import rules as bench_rules
+from leap_tools.benchmarks.rules import accuracy, speed
 from leap_tools.cli import app
 from leap_tools.rules import examples
 from leap_tools.rules.fitting import thresholds
@@ -160,10 +160,10 @@ def test_generate_writes_only_what_passes(leap, tmp_path):
 
 def test_the_benchmark_scores_a_simulated_person_and_tells_bad_rules_from_good():
     episodes, rules = [human_episode(0, seed=1)], Rules(SHIPPED)
-    assert bench_rules.accuracy(episodes, rules)["within_0.15_s"] > 0.75
+    assert accuracy(episodes, rules)["within_0.15_s"] > 0.75
     hasty = Rules(SHIPPED.replace("CLEAR = 0.07", "CLEAR = 0.01"))
-    assert bench_rules.accuracy(episodes, hasty)["by_primitive"]["place"] == 0
-    assert list(bench_rules.speed(episodes, rules, 2)["peak_mb"]) == [2, 20]
+    assert accuracy(episodes, hasty)["by_primitive"]["place"] == 0
+    assert list(speed(episodes, rules, 2)["peak_mb"]) == [2, 20]
 
 
 @pytest.mark.slow
