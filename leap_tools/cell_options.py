@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from leap_core.spelling import require_known
 from leap_tools.graph import NodeSpec, Overrides, describe_cell, describe_graph, robot_overrides
 from leap_tools.node_settings import read_settings
 from robot_cell.hardware.node import CellSettings
@@ -18,6 +19,9 @@ class CellOptions:
     namespace: str = ""
     scene: str = "T1"
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        require_known(self.robot, ("sim", "mock", "ur5e"), "robot for this command called")
 
     @property
     def real(self) -> bool:

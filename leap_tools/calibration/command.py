@@ -31,6 +31,8 @@ def calibrate(options: CellOptions, cell_id: str) -> tuple[dict[str, Any], str]:
             fit = session.calibrate()
     else:  # nobody can guide the mock's arm, and its cameras are the simulator's
         cell_id = _choose_id(path, cell_id or CELL_ID)
+        if path and path.exists() and not simulated.is_simulators(load_calibration(path)):
+            raise InputError(f"{path} is of a real cell; give --robot ur5e, or another file")
         fit = fit_cameras(list(simulated.simulated_shots(options.seed)))
     result = _summary(fit) | ({} if options.real else simulated.true_errors(fit.cameras))
     lines = _report(fit, result)
@@ -67,8 +69,6 @@ def check(options: CellOptions) -> tuple[dict[str, Any], str]:
 
 
 def _file(options: CellOptions) -> Path | None:
-    if options.robot not in ("sim", "mock", "ur5e"):
-        raise InputError(f"calibrate takes the robot sim, mock or ur5e, not {options.robot}")
     if options.real:
         setting = options.calibration_setting()
         return Path(setting).expanduser() if setting else None

@@ -18,6 +18,7 @@ MIN_PLACES = 3
 MIN_TURN = np.radians(5)  # spread of the tool's orientations about its second-most-used axis
 MAX_RESIDUAL = 0.003  # m
 MAX_DISAGREEMENT = 0.005  # m
+_HAND_EYE_SHOTS = 3  # of one place, without which OpenCV makes no first guess
 _OUTLIER_RATIO = 3.0
 _CORNER_NOISE = 0.2  # px
 _ARM_NOISE = np.repeat([0.0005, np.radians(0.05)], 3)  # m and rad, of the tool's reported pose
@@ -82,7 +83,7 @@ def _require_variety(shots: Sequence[Shot]) -> None:
         raise CalibrationError(f"There are {len(shots)} usable shots, and {MIN_SHOTS} are needed.")
     numbers = np.array(places(shots))
     groups = [numbers == place for place in set(numbers) if (numbers == place).sum() > 1]
-    if len(groups) < MIN_PLACES:
+    if len(groups) < MIN_PLACES or max(map(sum, groups)) < _HAND_EYE_SHOTS:
         raise CalibrationError(f"Lay the board in {MIN_PLACES} places, with several shots of each.")
     # Turns about one axis alone leave the wrist camera's offset along that axis unknown.
     rotations = Rotation.from_matrix([shot.tool[:3, :3] for shot in shots])

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from leap_core.arrays import Floats
+from leap_core.calibration import Calibration
 from leap_core.geometry import about_z, angle_between, make_pose, tool_down
 from leap_tools.calibration import board
 from leap_tools.calibration.fit import Cameras
@@ -22,6 +23,7 @@ from robot_cell.sim.world import Board, World
 _PLACES = ((0.42, -0.3), (0.66, -0.28), (0.62, 0.02))  # m
 _SHOTS_PER_PLACE = 6
 _ATTEMPTS = 40
+_SAME_PLACE = 5.0  # mm
 _TURNS = np.radians((25, 25, 45))  # the most about the tool's x, y and z
 
 
@@ -38,13 +40,19 @@ def simulated_shots(seed: int, print_scale: float = 1.0) -> Iterator[Shot]:
 
 
 def true_errors(cameras: Cameras) -> dict[str, float]:
-    """Against the simulator's own cameras. For scoring alone."""
+    """Against the simulator's own cameras."""
     errors = {}
     pairs = {"scene": (cameras.scene, SCENE_CAMERA), "wrist": (cameras.wrist, WRIST_CAMERA)}
     for name, (found, true) in pairs.items():
         errors[f"{name}_error_mm"] = round(1000 * float(np.linalg.norm((found - true)[:3, 3])), 2)
         errors[f"{name}_error_deg"] = round(float(np.degrees(angle_between(found, true))), 3)
     return errors
+
+
+def is_simulators(saved: Calibration) -> bool:
+    """Whatever name it has been given."""
+    errors = true_errors(Cameras(saved.scene_camera, saved.wrist_camera, board.SQUARE))
+    return max(errors["scene_error_mm"], errors["wrist_error_mm"]) < _SAME_PLACE
 
 
 def _clear_table(world: World) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 from leap_core.calibration import load_calibration
 from leap_core.failures import InputError, TaskError
 from leap_core.ros import topics
+from leap_tools.calibration.simulated import is_simulators
 from leap_tools.cell_options import CellOptions
 from leap_tools.client import Client
 from leap_tools.graph import NodeSpec
@@ -81,9 +82,9 @@ def _check_calibration(setting: str, *, real: bool) -> tuple[Check, str | None]:
     try:
         if not setting:
             raise InputError("There is none")
-        path = Path(setting).expanduser()
-        cell_id = CELL_ID if setting == SIMULATOR else load_calibration(path).cell_id
-        if real and cell_id == CELL_ID:
+        saved = None if setting == SIMULATOR else load_calibration(Path(setting).expanduser())
+        cell_id = saved.cell_id if saved else CELL_ID
+        if real and (cell_id == CELL_ID or (saved and is_simulators(saved))):
             raise InputError("It is the simulator's")
     except InputError as error:
         fix = "Run `leap calibrate` on this robot, and give its file as --calibration."

@@ -31,7 +31,9 @@ class Driver:
     def __init__(self, client: Client, read: Callable[[float], Intent]) -> None:
         self._client, self._read = client, read
         self._message = client.next_message(topics.ARM_STATE)
-        self._heard = self._ticked = time.monotonic()
+        self._ticked = time.monotonic()
+        # Ticks, not seconds: while a fit keeps us from listening, the arm is not silent.
+        self._silent_ticks = 0
         self._workspace = self._read_workspace()
         read(0.0)  # what was pressed while the cell started must not move it
         self._steering: Steering | None = None
@@ -93,12 +95,13 @@ class Driver:
         self.release()
 
     def _on_arm(self, message: Any) -> None:
-        self._message, self._heard = message, time.monotonic()
+        self._message, self._silent_ticks = message, 0
 
     def _tick(self) -> None:
         now, arm = time.monotonic(), self.arm
         elapsed, self._ticked = now - self._ticked, now
-        if now - self._heard > _PATIENCE:
+        self._silent_ticks += 1
+        if self._silent_ticks * _TICK > _PATIENCE:
             raise TaskError(FailureCode.NODE_LOST, "The arm went silent.")
         if self._client.node.count_publishers(self._heartbeats.topic_name) > 1:
             raise TaskError(

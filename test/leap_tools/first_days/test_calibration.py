@@ -14,7 +14,7 @@ from leap_tools.calibration import command
 from leap_tools.calibration.board import SQUARE, save_board
 from leap_tools.calibration.fit import MAX_DISAGREEMENT, MAX_RESIDUAL, disagreement, fit_cameras
 from leap_tools.calibration.shots import CalibrationError
-from leap_tools.calibration.simulated import simulated_shots, true_errors
+from leap_tools.calibration.simulated import is_simulators, simulated_shots, true_errors
 from leap_tools.cell_options import CellOptions
 from robot_cell.sim.model import CELL_ID, SCENE_CAMERA
 
@@ -37,6 +37,12 @@ def test_both_cameras_are_recovered_however_the_printer_scaled_the_board(seed, p
     assert fit.cameras.square == pytest.approx(SQUARE * print_scale, rel=0.002)
     assert abs(fit.depth_bias) < 0.002
     assert not fit.left_out
+
+
+def test_two_shots_of_each_place_are_too_few():
+    pairs = [shot for place in (0, 6, 12, 0, 6, 12) for shot in shots()[place : place + 2]]
+    with pytest.raises(CalibrationError, match="several shots of each"):
+        fit_cameras(pairs)
 
 
 def test_a_shot_taken_in_motion_is_left_out():
@@ -89,7 +95,7 @@ def test_the_command_saves_a_file_that_its_check_accepts(tmp_path):
     assert_accurate(result)
     assert "Residuals" in report
     saved = load_calibration(options.calibration)
-    assert saved.cell_id == CELL_ID
+    assert (saved.cell_id, is_simulators(saved)) == (CELL_ID, True)
     assert saved.scene_camera == pytest.approx(SCENE_CAMERA, abs=0.003)
     assert command.check(replace(options, seed=4))[0]["success"]
 
@@ -99,6 +105,8 @@ def test_a_simulation_never_overwrites_a_real_cells_file(tmp_path):
     save_calibration(path, Calibration.of("lab", np.eye(4), np.eye(4)))
     with pytest.raises(InputError, match='belongs to the cell "lab"'):
         command.calibrate(CellOptions("sim", calibration=path), "")
+    with pytest.raises(InputError, match="is of a real cell"):
+        command.calibrate(CellOptions("sim", calibration=path), "lab")
 
 
 @pytest.mark.parametrize(

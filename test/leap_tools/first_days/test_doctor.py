@@ -13,7 +13,7 @@ from leap_core.geometry import Camera
 from leap_core.values import Frame
 from leap_tools.cell_options import CellOptions
 from leap_tools.client import Client
-from leap_tools.doctor.cell import check_camera_topics
+from leap_tools.doctor.cell import _check_calibration, check_camera_topics
 from leap_tools.doctor.command import examine
 from leap_tools.processes import private_domain
 from robot_cell.camera_publisher import CameraPublisher
@@ -21,6 +21,7 @@ from robot_cell.cameras import sdk
 from robot_cell.cameras.preflight import check_cameras
 from robot_cell.cameras.stream import CameraSettings
 from robot_cell.mock.emulators import free_address
+from robot_cell.sim.model import SCENE_CAMERA, WRIST_CAMERA
 
 
 def parameter_file(path, **nodes):
@@ -81,6 +82,17 @@ def test_a_bad_parameter_file_is_bad_input(tmp_path, content, words):
 def test_no_robot_address_is_assumed():
     with pytest.raises(InputError, match="none is ever assumed"):
         examine(CellOptions("ur5e"), "cpu")
+
+
+def test_libero_is_no_cell_to_examine():
+    with pytest.raises(InputError, match="sim, mock, ur5e"):
+        CellOptions("libero")
+
+
+def test_a_rehearsals_calibration_does_not_pass_on_a_real_cell(tmp_path):
+    save_calibration(path := tmp_path / "c.yaml", Calibration.of("lab", SCENE_CAMERA, WRIST_CAMERA))
+    checks = [_check_calibration(str(path), real=real)[0] for real in (False, True)]
+    assert [check.ok for check in checks] == [True, False]
 
 
 @needs_sdk

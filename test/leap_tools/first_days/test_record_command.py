@@ -15,6 +15,12 @@ from leap_tools.live_cell import require_free_arm
 from leap_tools.processes import private_domain
 from robot_cell.sim.model import CELL_ID, SCENE_CAMERA, WRIST_CAMERA
 
+# A busy machine must not trip the mock's deadlines, which are not what is tested here.
+PATIENT_ARM = """\
+arm:
+  ros__parameters: {watchdog: 5, state_timeout: 5, supervisor_timeout: 20, gripper: {timeout: 10}}
+"""
+
 
 class Operator:
     """Types, and watches the cell until what was typed has happened."""
@@ -96,7 +102,8 @@ def test_keep_discard_crash_and_resume(tmp_path, monkeypatch):
     assert np.abs(travel[1:]).max() < 0.002
     assert closing[[0, -1]].tolist() == [False, True]
 
-    hand_guided = "--robot", "mock", "--device", "freedrive", "--json"
+    (patient := tmp_path / "patient.yaml").write_text(PATIENT_ARM)
+    hand_guided = "--robot", "mock", "--device", "freedrive", "--json", "--params", patient
     with recording(monkeypatch, root, "hold still", *hand_guided) as operator:
         assert not list(root.rglob(".*-episode_*"))
         operator.press("g", "Freedrive is on")
