@@ -38,17 +38,24 @@ def require_free_arm(client: Client) -> None:
 
 
 @contextmanager
+def free_namespace(wanted: str, *, real: bool) -> Iterator[str]:
+    """Where a cell may start. A real one stays in the user's domain, for `leap stop` and RViz."""
+    if real:
+        with Client(wanted) as listener:
+            require_free_arm(listener)
+        yield wanted
+    else:
+        with private_domain() as namespace:
+            yield namespace
+
+
+@contextmanager
 def start_cell(options: CellOptions, *, calibrated: bool = True) -> Iterator[Client]:
-    """A real cell stays in the user's DDS domain, where `leap stop` and RViz find it."""
-    cell, namespace = options.cell(), options.namespace
+    cell = options.cell()
     if not calibrated:  # the file that the parameters name may be the one that we are about to make
         cell["arm"] = cell["arm"].changed(calibration="")
     with ExitStack() as stack:
-        if options.real:
-            with Client(namespace) as listener:
-                require_free_arm(listener)
-        else:
-            namespace = stack.enter_context(private_domain())
+        namespace = stack.enter_context(free_namespace(options.namespace, real=options.real))
         logs = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="leap-")))
         client = stack.enter_context(start_graph(list(cell.values()), namespace, logs)).client
         domain = client.node.context.get_domain_id()

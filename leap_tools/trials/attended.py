@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 from std_srvs.srv import SetBool
@@ -13,9 +13,8 @@ from leap_core.files import read_yaml, write_text
 from leap_core.pictures import read_picture, write_picture
 from leap_core.ros import convert, topics
 from leap_ros.msg import TaskState
-from leap_tools.client import Client
+from leap_tools.live_cell import free_namespace
 from leap_tools.narration import narrate
-from leap_tools.processes import private_domain
 from leap_tools.trials.command import Record
 from leap_tools.trials.desk import Desk
 from leap_tools.trials.reports import discard_unwanted
@@ -23,7 +22,6 @@ from leap_tools.trials.rig import Rig, open_rig
 from leap_tools.trials.setups import differing_nodes
 from leap_tools.trials.study import Slot, Study, file_name
 
-_DISCOVERY = 3.0  # s
 _MARGIN = 1.2  # on the slowest set-up's start
 _PLANNERS = {"blueprint_planner", "primitive_planner"}
 # The words of any other stop could name a limit or a timeout that the set-ups differ in.
@@ -31,15 +29,12 @@ _NEUTRAL_STOPS = (FailureCode.HARDWARE_FAULT, FailureCode.STOPPED)
 
 
 def run_with_operator(study: Study, record: Record) -> None:
-    namespace = study.choices.namespace
-    with ExitStack() as stack:
-        if study.choices.robot == "mock":  # which a real arm on this machine must never hear
-            namespace = stack.enter_context(private_domain())
-        else:
-            _require_no_graph(namespace)
-        console.print("Starting the nodes and loading the models")
-        graph = next(iter(study.setups.values()))
-        rig = stack.enter_context(open_rig(graph, namespace, study.out / "logs"))
+    graph = next(iter(study.setups.values()))
+    console.print("Starting the nodes and loading the models")
+    with (
+        free_namespace(study.choices.namespace, real=study.choices.robot == "ur5e") as namespace,
+        open_rig(graph, namespace, study.out / "logs") as rig,
+    ):
         rig.wait_until_ready()
         Session(study, rig, Desk(rig.client, study.out), record).run()
 
@@ -208,13 +203,3 @@ class Session:
             self._revealed = self._blind
             console.print(account)
         return answer
-
-
-def _require_no_graph(namespace: str) -> None:
-    """A real cell's graph is in the user's domain, so that `leap stop` reaches it."""
-    with Client(namespace) as client:
-        try:
-            client.next_message(topics.TASK_STATE, timeout=_DISCOVERY)
-        except TaskError:
-            return
-    raise InputError("a graph is already running; end `leap up`, since the trials start their own")

@@ -26,12 +26,10 @@ def write_reports(study: Study, record: Record, workers: int) -> None:
     for name, trial in study.done.items():
         paged = record is Record.REPORTS or (record is Record.FAILURES and not trial.success)
         page = study.out / "reports" / f"{name}.html" if paged else None
-        unread = trial.diagnosis is None and not trial.success
-        if (
-            trial.bag
-            and (study.out / trial.bag).is_dir()
-            and (not page.exists() if page else unread)
-        ):
+        # A run that was broken off may have left a page that its trial's record does not name.
+        reported = page and page.exists() and trial.report
+        wanted = not reported if page else trial.diagnosis is None and not trial.success
+        if wanted and trial.bag and (study.out / trial.bag).is_dir():
             jobs[name] = study.out / trial.bag, page, trial.achieved
     if jobs:
         console.print(f"Reading {len(jobs)} bags")

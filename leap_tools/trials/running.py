@@ -61,7 +61,7 @@ def plan_study(
     suite = read_suite(name, choices.libero_python)
     if suite.in_libero and choices.robot == "sim":
         choices = replace(choices, robot="libero")
-    first = suite.file.seed or 0 if first_seed is None else first_seed
+    first = (suite.file.seed or 0) if first_seed is None else first_seed
     seeds = range(first, first + (trials or suite.file.trials or _USUAL_TRIALS))
     suite.check(choices.robot, seeds)
     setups = describe_setups(suite, choices, first)

@@ -127,6 +127,9 @@ class Study:
     def _read(self) -> None:
         path = self.out / "study.yaml"
         if not path.exists():
+            theirs = self.out / "suite.yaml"
+            if theirs.exists() and theirs.read_bytes() != self.suite.source:
+                raise InputError(f"the trials would replace {theirs}; choose another --out")
             header = _Header(robot=self.choices.robot, shuffle=secrets.token_hex(16))
             write_text(path, header.model_dump_json())
         header = read_yaml(path, _Header)

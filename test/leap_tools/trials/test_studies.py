@@ -8,9 +8,11 @@ import pytest
 from scipy.stats import binomtest
 
 from leap_core.failures import InputError
+from leap_core.files import write_text
+from leap_tools.bags.writer import BagWriter
 from leap_tools.trials.command import Record
 from leap_tools.trials.rates import summarise, wilson
-from leap_tools.trials.reports import discard_unwanted
+from leap_tools.trials.reports import discard_unwanted, write_reports
 from leap_tools.trials.running import plan_study
 from leap_tools.trials.setups import Choices, differing_nodes
 from leap_tools.trials.study import file_name
@@ -122,6 +124,23 @@ def test_only_a_success_loses_its_bag_and_only_when_asked(tmp_path):
     assert discard_unwanted(bag, Record.FAILURES, success=False).exists()
     assert discard_unwanted(bag, Record.FAILURES, success=True) is None
     assert not bag.exists()
+
+
+def test_a_page_that_an_interrupted_run_left_is_still_linked(tmp_path):
+    study = planned(tmp_path)
+    with study.opened():
+        finish(study, slot := study.slots[0])
+        BagWriter(study.out / "bag").close()
+        study.save(slot.name, study.done[slot.name].model_copy(update={"bag": "bag"}))
+        write_text(study.out / f"reports/{slot.name}.html", "")
+        write_reports(study, Record.REPORTS, 1)
+    assert study.done[slot.name].report == f"reports/{slot.name}.html"
+
+
+def test_another_suite_file_in_the_folder_is_not_replaced(tmp_path):
+    write_text(tmp_path / "out/suite.yaml", "tasks: T2")
+    with pytest.raises(InputError, match="would replace"), planned(tmp_path).opened():
+        pass
 
 
 def test_an_interrupted_runs_tables_say_that_it_is_unfinished(tmp_path):
