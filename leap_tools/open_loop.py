@@ -26,6 +26,7 @@ from primitive_assembler.rules import Rules, rules_path
 from vla_executor.actions import anchor_of, no_actions
 from vla_executor.policy import Policy, PolicySettings
 
+_PLOTS = (".png", ".jpg", ".jpeg", ".pdf", ".svg")
 _AHEAD = 0.2  # s
 _MOVED = 0.004  # m or rad; an axis that moved less says nothing
 
@@ -34,6 +35,8 @@ def check_open_loop(
     dataset: Path, index: int, settings: PolicySettings, gallery: str, out: Path, *, direct: bool
 ) -> dict[str, float | None]:
     """For each axis, the cosine between the two curves: 1 agrees and -1 is a flipped sign."""
+    if out.suffix.lower() not in _PLOTS:
+        raise InputError(f"{out} must end in one of {', '.join(_PLOTS)}")
     try:
         with reading():
             shown = Recorded(dataset).read(index)
@@ -61,6 +64,8 @@ def _compare(
                     _change(origin, actions.waypoints[-1], actions.gripper_closing[-1])
                 )
                 recorded.append(_change(origin, path[later], grips[later]))
+    if not predicted:
+        raise InputError(f"the episode is over within {_AHEAD} s, which leaves nothing to compare")
     names = [f"joint {i}" for i in range(1, 7)] if joint else ["x", "y", "z", "rx", "ry", "rz"]
     curves = dict(
         zip([*names, "gripper"], np.stack([predicted, recorded]).transpose(2, 0, 1), strict=True)

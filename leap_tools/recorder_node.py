@@ -125,7 +125,7 @@ class RecorderNode(LeapNode):
         """Of the diagnostics, only this graph's warnings and errors are kept, once each."""
         news = False
         for status in deserialize_message(data, DiagnosticArray).status:
-            if status.name.startswith(self.get_namespace()):
+            if status.name.startswith(self.get_namespace().rstrip("/") + "/"):
                 complaint = status.message if status.level != DiagnosticStatus.OK else ""
                 news |= complaint not in ("", self._complaints.get(status.name))
                 self._complaints[status.name] = complaint

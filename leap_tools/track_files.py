@@ -7,7 +7,7 @@ from pathlib import Path
 
 import av
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from leap_core.arrays import Mask, Rgb
 from leap_core.failures import InputError
@@ -105,6 +105,6 @@ def _natural(path: Path) -> tuple[list[int | str], str]:
 def _open(path: Path) -> Image.Image:
     try:
         with Image.open(path) as image:
-            return image.copy()
+            return ImageOps.exif_transpose(image)  # upright, as whoever drew the mask saw it
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:
         raise InputError(f"{path} cannot be read as a picture: {error}") from error

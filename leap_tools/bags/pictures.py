@@ -8,6 +8,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+from rosbags.image import ImageError
 from sensor_msgs.msg import CompressedImage, Image
 
 from leap_core.arrays import Rgb
@@ -31,9 +32,12 @@ def to_jpeg(image: Image) -> CompressedImage:
 
 
 def colour_of(message: Image | CompressedImage) -> Rgb | None:
-    """None if it is damaged."""
+    """None if it is damaged, or holds no colours."""
     if isinstance(message, Image):
-        return convert.from_colour(message)
+        try:
+            return convert.from_colour(message)
+        except (ImageError, ValueError):
+            return None
     data = np.frombuffer(message.data, np.uint8)
     bgr = cv2.imdecode(data, cv2.IMREAD_COLOR) if len(data) else None
     return None if bgr is None else np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), np.uint8)

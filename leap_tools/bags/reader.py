@@ -49,10 +49,10 @@ class Bag:
         """Each with its time of recording, s, serialised as today's messages are."""
         ours = {self.sources[topic]: topic for topic in wanted if topic in self.sources}
         for name, nanoseconds, data in self.stored(*ours):
-            migrate = _migration(self.channels[name], ours[name].type)
             try:
+                migrate = _migration(self.channels[name], ours[name].type)
                 yield ours[name], nanoseconds / 1e9, migrate(data) if migrate else data
-            except Exception:  # noqa: BLE001
+            except Exception:  # noqa: BLE001, PERF203
                 self._undecodable(name)
 
     def stored(self, *names: str) -> Iterator[tuple[str, int, bytes]]:
@@ -131,9 +131,8 @@ class Bag:
                 if (kind := self.channels[source].type) == type_name(topic):
                     sources[topic] = source
                 else:
-                    self._flaws[f"{source} is skipped: it is {kind}, not {type_name(topic)}."] = (
-                        None
-                    )
+                    text = f"{source} is skipped: it is {kind}, not {type_name(topic)}."
+                    self._flaws[text] = None
         return sources
 
 

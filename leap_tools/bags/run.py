@@ -14,6 +14,7 @@ from leap_ros.msg import TaskEvent, TaskState
 from leap_tools.bags.contents import stamp_of
 from leap_tools.bags.reader import Bag
 
+_MOST_COMPLAINTS = 100
 _CONSTANTS = (topics.CELL_INFO, topics.SCENE_INFO, topics.WRIST_INFO)
 _OF_FRAMES = (topics.MASKS, topics.ACTIVE_PRIMITIVE, topics.CHUNKS)
 _OF_ATTEMPTS = (topics.PLAN_REQUEST, topics.BLUEPRINT, topics.PROPOSAL, topics.PLAN, topics.ROUTES)
@@ -161,15 +162,16 @@ class Run:
             if not self.ended or message.node not in self.configs:
                 self.configs[message.node] = message
         elif topic is topics.DIAGNOSTICS:
-            stamp, said = convert.seconds(message.header.stamp), {t for _, t in self.complaints}
-            texts = (
-                f"{s.name.rpartition('/')[2]}: {s.message}" for s in message.status if ord(s.level)
-            )
-            self.complaints += [(stamp, text) for text in texts if text not in said][
-                : 100 - len(said)
-            ]
+            self._take_complaints(message)
         elif self.id and task_of(message.task_id) == self.id:
             self._take_of_task(topic, time, message)
+
+    def _take_complaints(self, message: Any) -> None:
+        said = {text for _, text in self.complaints}
+        for status in message.status:
+            text = f"{status.name.rpartition('/')[2]}: {status.message}"
+            if ord(status.level) and text not in said and len(self.complaints) < _MOST_COMPLAINTS:
+                self.complaints.append((convert.seconds(message.header.stamp), text))
 
     def _take_of_task(self, topic: Topic, time: float, message: Any) -> None:
         attempt = self._attempt(message.task_id)

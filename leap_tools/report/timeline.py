@@ -31,7 +31,7 @@ def timeline(run: Run) -> dict[str, Any]:
     lines, events = _senses(run)
     lines["Latency, ms"] = {name: _latency(run, *source) for name, source in _LATENCIES.items()}
     lines |= {} if run.attempts else _joints(run)
-    events += [(stamp, text) for stamp, text in run.complaints]
+    events += run.complaints
     for attempt in run.attempts:
         if attempt.setback and attempt.moments:
             judged = [span.moments[-1] for span in spans(run, attempt)] or attempt.moments
@@ -39,7 +39,7 @@ def timeline(run: Run) -> dict[str, Any]:
     lanes = [
         {"title": title, "lines": drawn, "chunks": _chunks(run) if title == _HEIGHT else []}
         for title, named in lines.items()
-        if (drawn := {name: _thin(line, run.start) for name, line in named.items() if line})
+        if (drawn := {k: thin for k, line in named.items() if (thin := _thin(line, run.start))})
     ]
     return {
         "primitives": [_primitive(run, span, rules) for span in stretches],

@@ -2,18 +2,16 @@
 
 import json
 import os
-from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 from typer.testing import CliRunner
 
 from leap_core.failures import InputError
 from leap_core.video import VideoWriter
 from leap_tools.benchmarks import run_benchmark
-from leap_tools.benchmarks import tracker as bench_tracker
 from leap_tools.benchmarks.cutie import moving_discs
 from leap_tools.benchmarks.tracker import iou
 from leap_tools.cli import app
@@ -102,6 +100,13 @@ def test_frames_come_in_natural_order_without_the_mask(folder):
     assert names == [f"f{index}" for index in range(14)]
 
 
+def test_a_frame_is_read_upright(tmp_path):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 3  # upside down
+    Image.fromarray(PICTURES[0][::-1, ::-1]).save(tmp_path / "0.png", exif=exif)
+    assert np.array_equal(next(read_frames(tmp_path))[1], PICTURES[0])
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [
@@ -154,6 +159,6 @@ def test_keyframes_lose_little_on_simulated_episodes():
 @pytest.mark.slow
 @pytest.mark.skipif("LEAP_TEST_DATA" not in os.environ, reason="needs LEAP_TEST_DATA")
 def test_keyframes_lose_little_on_real_video():
-    video = bench_tracker.measure(Path(os.environ["LEAP_TEST_DATA"]), "video")["video"]
+    video = run_benchmark("tracker", part="video")["video"]
     assert video["iou_loss"] < 0.05
     assert video["keyframes"] < video["frames"]

@@ -192,6 +192,17 @@ def test_text_stays_text_in_the_report(tmp_path):
     assert (page.count("</script>"), "<img" in page) == (2, False)
 
 
+def test_a_picture_without_colours_and_a_line_without_numbers_are_left_out(tmp_path):
+    arm = convert.to_arm_state(arm_at((0, 0, 0), 9))
+    arm.force.x = float("nan")
+    picture = convert.to_image(np.zeros((4, 4, 3), np.uint8), arm.header)
+    picture.encoding = "unknown"
+    path = ours(tmp_path / "bag", [(topics.ARM_STATE, arm), (topics.SCENE_COLOUR, picture)])
+    write_report(path, tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text()
+    assert ["Gripper opening" in page, "Force, N" in page, "<video" in page] == [True, False, False]
+
+
 @pytest.mark.skipif("LEAP_TEST_DATA" not in os.environ, reason="needs LEAP_TEST_DATA")
 def test_another_stacks_bag_without_metadata_is_accounted_for(tmp_path):
     path = shutil.copytree(Path(os.environ["LEAP_TEST_DATA"], "ur10_rosbag2"), tmp_path / "ur10")
