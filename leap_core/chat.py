@@ -3,6 +3,7 @@
 import base64
 import io
 import os
+import re
 from collections.abc import Sequence
 from typing import Any, Protocol
 
@@ -114,3 +115,8 @@ def _encode(part: Part) -> dict[str, Any]:
     Image.fromarray(part).save(png, "PNG", compress_level=1)
     url = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
     return {"type": "image_url", "image_url": {"url": url}}
+
+
+def unfenced(reply: str) -> str:
+    """Models often put JSON in a Markdown fence."""
+    return re.sub(r"^\s*```(json)?|```\s*$", "", reply)

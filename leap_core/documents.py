@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -54,8 +55,7 @@ def read_document(path: Path) -> Any:
             raise ValueError(f"it is over {MOST_BYTES >> 20} MB")
         if path.suffix == ".json":
             return json.loads(content, object_pairs_hook=_without_repeats)
-        _measure(content)
-        return yaml.load(content, _Loader)  # noqa: S506
+        return _parse(content)
     except (yaml.reader.ReaderError, UnicodeError) as error:
         raise InputError(f"{path} is not UTF-8 text; save it as that") from error
     except yaml.MarkedYAMLError as error:
@@ -67,6 +67,19 @@ def read_document(path: Path) -> Any:
         raise InputError(f"{path}: {error.strerror}") from error
     except (ValueError, LookupError, AttributeError, TypeError, RecursionError) as error:
         raise InputError(f"{path}: {error}") from error  # as for `!!int one` and `!!bool maybe`
+
+
+def read_value(text: str) -> Any:
+    """A value as typed on a command line. What is no number, truth value or list stays text."""
+    with suppress(yaml.YAMLError, ValueError, LookupError, AttributeError, TypeError):
+        if isinstance(value := _parse(text.encode()), bool | int | float | list):
+            return value
+    return text
+
+
+def _parse(content: bytes) -> Any:
+    _measure(content)
+    return yaml.load(content, _Loader)  # noqa: S506
 
 
 def _measure(content: bytes) -> None:

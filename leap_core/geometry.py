@@ -80,6 +80,10 @@ class Camera:
     cy: float
     pose: Pose
 
+    @property
+    def matrix(self) -> Floats:
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
+
     @cached_property
     def from_base(self) -> Pose:
         return invert(self.pose)

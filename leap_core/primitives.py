@@ -26,6 +26,7 @@ class Kind(str, Enum):
 
 CARRIES = (Kind.LIFT, Kind.MOVE)
 RELEASES = (Kind.PLACE, Kind.INSERT)
+RESHAPES = (Kind.PULL, Kind.PUSH, Kind.ROTATE)  # they open or shut a part of a fixture
 LEAVES_THE_HAND_FULL = (Kind.GRASP, *CARRIES, Kind.TILT)
 NEEDS_A_FULL_HAND = (*CARRIES, Kind.TILT, Kind.TWIST, *RELEASES)
 

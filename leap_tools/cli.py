@@ -71,7 +71,7 @@ def up(
         clock=clock,
     )
     graph = describe_graph(robot, models, params, overrides, cameras=cameras, nodes=nodes)
-    keep_up(graph, namespace)
+    keep_up(graph, namespace, whole=not nodes)
 
 
 @app.command()

@@ -6,8 +6,7 @@ from ipaddress import IPv4Address
 from pathlib import Path
 from typing import Any
 
-import yaml
-
+from leap_core.documents import read_value
 from leap_core.failures import InputError
 from leap_core.ros.environment import ros_environment
 from leap_core.share import share_path
@@ -155,11 +154,7 @@ def with_settings(graph: Sequence[NodeSpec], settings: Sequence[str]) -> list[No
         key, equals, text = setting.partition("=")
         if not equals:
             raise InputError(f"--set {setting} is not NODE.PARAMETER=VALUE")
-        try:
-            value = yaml.safe_load(text)
-        except (yaml.YAMLError, ValueError):  # the latter for what only looks like a date
-            value = text
-        changes[key.strip()] = value if isinstance(value, bool | int | float | list) else text
+        changes[key.strip()] = read_value(text)
     return with_parameters(graph, changes)
 
 

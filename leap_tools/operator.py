@@ -1,5 +1,6 @@
 """`leap up` and `leap do`."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from leap_core.failures import FailureCode, TaskError
 from leap_core.pictures import write_picture
 from leap_core.ros import convert, topics
 from leap_ros.msg import TaskState
-from leap_tools.client import Client
+from leap_tools.client import STARTUP_TIMEOUT, Client
 from leap_tools.graph import NodeSpec
 from leap_tools.narration import narrate
 from leap_tools.own_graph import start_graph
@@ -17,12 +18,18 @@ from leap_tools.own_graph import start_graph
 _READY_TIMEOUT = 60.0  # s
 
 
-def keep_up(specs: list[NodeSpec], namespace: str) -> None:
+def keep_up(specs: list[NodeSpec], namespace: str, *, whole: bool) -> None:
     with start_graph(specs, namespace) as graph:
         console.print("Starting the nodes and loading the models")
-        graph.wait_until_ready()
+        if not whole:
+            names = {spec.name for spec in specs}
+            graph.client.wait(
+                lambda: names <= graph.client.statuses.keys(), STARTUP_TIMEOUT, "a node"
+            )
+            console.print("These nodes are up. A task needs the rest of the graph too.")
+        graph.wait_until_ready(STARTUP_TIMEOUT if whole else math.inf)
         console.print('Ready. In another terminal: leap do "put the sponge on the plate"')
-        graph.client.wait(lambda: False, float("inf"), "Ctrl-C")
+        graph.client.wait(lambda: False, math.inf, "Ctrl-C")
 
 
 def do_task(instruction: str, namespace: str) -> dict[str, Any]:

@@ -11,18 +11,14 @@ from pathlib import Path
 
 import psutil
 
-from leap_core.failures import FailureCode, TaskError
-from leap_core.ros.environment import PARENT_VARIABLE
+from leap_core.failures import FailureCode, InputError, TaskError
+from leap_core.ros.environment import BAD_SETTINGS, PARENT_VARIABLE
 from leap_core.share import executable_path
 from leap_tools.graph import NodeSpec, node_environment
 
 _GRACE = 8.0  # s for a node to close its files
 _PRIVATE_DOMAINS = range(60, 101)
 _LOCK_PORT = 22119  # plus the domain; ROS's own domain_coordinator uses the same ports
-
-
-class NodeRefused(TaskError):
-    """A node has turned down its settings, and ended."""
 
 
 class Nodes:
@@ -86,9 +82,10 @@ class Nodes:
             if process.poll() is not None:
                 log = (self._logs / f"{name}.log").read_text(errors="replace") if self._logs else ""
                 _, refused, why = f"\n{log}".rpartition("\nerror: ")
-                if process.returncode == 2 and refused:
-                    raise NodeRefused(FailureCode.NODE_LOST, f"{name}: {why.strip()}")
                 text = f"{name} ended with status {process.returncode}. {log[-1500:]}".strip()
+                text = f"{name}: {why.strip()}" if refused else text
+                if process.returncode == BAD_SETTINGS:
+                    raise InputError(text)
                 raise TaskError(FailureCode.NODE_LOST, text)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from leap_core.arrays import Rgb
-from leap_core.chat import Chat
+from leap_core.chat import Chat, unfenced
 from leap_core.web import ServerError
 from mask_tracker.names import not_found
 from mask_tracker.segmenter import Box
@@ -48,7 +48,7 @@ def find_boxes(chat: Chat, family: Family, name: str, rgb: Rgb) -> list[Box]:
         raise not_found(name, str(error)) from error
     extent = sent if family == "qwen2.5-vl" else np.full(2, _QWEN3_RANGE)
     try:
-        found = _REPLY.validate_json(re.sub(r"^\s*```(json)?|```\s*$", "", reply))
+        found = _REPLY.validate_json(unfenced(reply))
     except ValidationError as error:
         raise not_found(name, f"the model's reply is no list of boxes: {reply[:200]!r}") from error
     boxes = []

@@ -11,12 +11,10 @@ import numpy as np
 from scipy import ndimage
 
 from leap_core import regions
-from leap_core.primitives import Kind, Primitive, named_things, needed_whole
+from leap_core.primitives import RELEASES, RESHAPES, Kind, Primitive, named_things, needed_whole
 from leap_core.values import Frame
 from mask_tracker.thing import Sighting, Thing
 
-_RESHAPING = (Kind.PULL, Kind.PUSH, Kind.ROTATE)
-_RELEASING = (Kind.PLACE, Kind.INSERT)
 _CLEAR = 0.03  # share of a thing's room that something may stand in front of
 _ABOVE = 0.03  # m over a thing's top, from where what hides it is taken for the arm
 _LONGEST_WAIT = 3.0  # s that the arm stands for an answer; it latches a stop at `hold_time`
@@ -87,9 +85,9 @@ class Reshaper:
     def _note_changes(self, things: dict[str, Thing]) -> None:
         index, plan = self._done, self._plan
         primitive = plan[index]
-        if primitive.kind in _RESHAPING:
+        if primitive.kind in RESHAPES:
             self._changes.append(_Change(primitive.object, index, primitive.kind is not Kind.PUSH))
-        release = next((i for i in range(index, len(plan)) if plan[i].kind in _RELEASING), None)
+        release = next((i for i in range(index, len(plan)) if plan[i].kind in RELEASES), None)
         if primitive.kind is Kind.GRASP and release is not None:
             middle = regions.centre(things[primitive.object].points)
             for name, below in things.items():

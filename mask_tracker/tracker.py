@@ -12,8 +12,6 @@ from mask_tracker.heavy.interface import View
 from mask_tracker.keyframes import Keyframes
 from mask_tracker.thing import SURE, Sighting, Thing
 
-__all__ = ["Sighting", "Tracker", "warm_up"]
-
 _GRIP_REACH = 0.07  # m: mean distance from the tool centre point to the surface of what it holds
 _HANDLE_REACH = 0.025  # m: least distance to a larger thing that it holds by a part
 _FIRST_MASK = 100  # px, at least

@@ -13,18 +13,20 @@ from leap_core.primitives import Kind, Primitive
 
 SHIPPED_LIBRARY = Path(__file__).with_name("library.yaml")
 
+MAX_INSTRUCTION, MAX_NAME = 400, 100  # characters
+MAX_PRIMITIVES = 32
 Entry = tuple[str, list[Primitive]]
 
 
 class _StoredPrimitive(Strict):
     kind: Kind
-    object: str = Field(min_length=1, max_length=100)
-    target: str = Field(default="", max_length=100)
+    object: str = Field(min_length=1, max_length=MAX_NAME)
+    target: str = Field(default="", max_length=MAX_NAME)
 
 
 class _StoredEntry(Strict):
-    instruction: str = Field(pattern=r"\S", max_length=400)
-    primitives: list[_StoredPrimitive] = Field(min_length=1, max_length=32)
+    instruction: str = Field(pattern=r"\S", max_length=MAX_INSTRUCTION)
+    primitives: list[_StoredPrimitive] = Field(min_length=1, max_length=MAX_PRIMITIVES)
 
 
 class _LibraryFile(Strict):

@@ -6,9 +6,9 @@ from leap_core.geometry import make_pose, tool_down
 from leap_core.values import Chunk
 from robot_cell import kinematics
 from robot_cell.controller import Controller, Reading
+from robot_cell.sim.world import ELBOW_UP
 
 CYCLE = 0.002
-ELBOW_UP = np.array([-0.3, -1.7, 1.7, -1.57, -1.57, -1.87])
 
 
 def joints_at(position):

@@ -12,7 +12,7 @@ from leap_core.canonical import Canonical
 from leap_core.contract import policy_failure
 from leap_core.failures import FailureCode, TaskError
 from leap_core.geometry import angle_between
-from leap_core.primitives import Kind, Primitive
+from leap_core.primitives import RELEASES, Kind, Primitive
 from leap_core.progress import Progress
 from leap_core.values import ArmState, Chunk, Route, Track
 from vla_executor.actions import Actions, no_actions
@@ -126,7 +126,7 @@ def _may_release(seen: Canonical) -> bool:
     if seen.kind in (Kind.TWIST, Kind.PULL, Kind.ROTATE):
         return seen.target is None  # a knob, a drawer or a lid, which cannot fall
     return (
-        seen.kind in (Kind.PLACE, Kind.INSERT)
+        seen.kind in RELEASES
         and seen.target is not None
         and seen.target.confidence > _SURE_OF_TARGET
         and regions.depth_inside(seen.target.points, regions.centre(seen.object.points))

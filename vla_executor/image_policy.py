@@ -15,7 +15,7 @@ from leap_core.failures import InputError
 from leap_core.files import Strict
 from leap_core.primitives import Kind, canonical_instruction
 from leap_core.progress import END_STOP
-from leap_core.weights import load_weights
+from leap_core.weights import fill_network, load_weights
 from vla_executor.image_network import ImageInputs, ImageNetwork
 from vla_executor.tints import LEVELS, describe_mask, read_masks
 
@@ -71,9 +71,9 @@ class ImagePolicy:
         self._network = ImageNetwork().eval()
         try:
             self._tints = tensors.pop("tints").view(len(CAMERAS), LEVELS**3).numpy()
-            self._network.load_state_dict(tensors)
         except (RuntimeError, KeyError) as error:
             raise InputError(f"{path} holds another network: {error}") from error
+        fill_network(self._network, tensors, path)
 
     def open(self, timeout: float = 0.0) -> Mapping[str, Any]:
         return {"contract": self.contract.model_dump(mode="json")}

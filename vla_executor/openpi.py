@@ -18,6 +18,8 @@ from websockets.http11 import Request, Response
 from websockets.sync.client import ClientConnection, connect
 from websockets.sync.server import Server, ServerConnection, serve
 
+from leap_core.provenance import without_credentials
+
 MAX_MESSAGE = 32 * 2**20  # bytes
 _NUMBERS = re.compile(r"[<>|=]?[biuf]\d+")  # the only arrays that cross the wire: never objects
 
@@ -55,7 +57,7 @@ class OpenpiClient:
     """Connects when it has to, so a restarted server is usable at once."""
 
     def __init__(self, url: str) -> None:
-        self._url = url
+        self._address, self._url = url, without_credentials(url)  # the second is for messages
         self._stack = contextlib.ExitStack()
         self._socket: ClientConnection | None = None
 
@@ -65,7 +67,7 @@ class OpenpiClient:
         with self._failures(timeout):
             # No pings: openpi's server cannot answer one while it compiles.
             link = connect(
-                self._url,
+                self._address,
                 compression=None,
                 proxy=None,
                 open_timeout=timeout,

@@ -10,9 +10,8 @@ from scipy.spatial.transform import Rotation
 
 from leap_core.arrays import Floats
 from leap_core.contract import Contract, policy_failure
-from leap_core.failures import InputError
 from leap_core.files import Strict
-from leap_core.weights import load_weights
+from leap_core.weights import fill_network, load_weights
 from vla_executor.network import Inputs, Network
 
 SHIPPED_POLICY = Path(__file__).with_name("policy.safetensors")
@@ -30,10 +29,7 @@ class PointPolicy:
         tensors, self.header = load_weights(path, PolicyHeader)
         self.contract = self.header.contract
         self.network = Network().eval()
-        try:
-            self.network.load_state_dict(tensors)
-        except RuntimeError as error:
-            raise InputError(f"{path} holds another network: {error}") from error
+        fill_network(self.network, tensors, path)
 
     def open(self, timeout: float = 0.0) -> Mapping[str, Any]:
         return {"contract": self.contract.model_dump(mode="json")}

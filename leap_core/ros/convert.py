@@ -245,7 +245,7 @@ def from_depth(message: Image) -> Depth:
 
 
 def to_camera_info(camera: Camera, header: Header) -> CameraInfo:
-    matrix = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
+    matrix = camera.matrix
     return CameraInfo(
         header=header,
         height=camera.height,

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 OPEN_NETWORK = "LEAP_OPEN_NETWORK"
+BAD_SETTINGS = 2  # a node's exit status
 PARENT_VARIABLE = "LEAP_PARENT_PID"  # a node ends when this process does
 
 

@@ -24,7 +24,7 @@ from std_srvs.srv import Trigger
 from leap_core import provenance
 from leap_core.failures import FailureCode, InputError, TaskError, Undone
 from leap_core.ros import convert, topics
-from leap_core.ros.environment import PARENT_VARIABLE, ros_environment
+from leap_core.ros.environment import BAD_SETTINGS, PARENT_VARIABLE, ros_environment
 from leap_core.ros.parameters import refuse_unknown
 from leap_core.ros.topics import Topic
 from leap_core.share import package_version
@@ -180,7 +180,7 @@ def run(make_node: Callable[[], LeapNode]) -> None:
 
 def _refuse(error: Exception) -> NoReturn:
     print(f"error: {error}", file=sys.stderr)
-    sys.exit(2)
+    sys.exit(BAD_SETTINGS if isinstance(error, InputError) else 1)
 
 
 def _spin(node: LeapNode) -> None:

@@ -18,7 +18,7 @@ from leap_core.arrays import Rgb
 from leap_core.commands import console
 from leap_core.failures import FailureCode, TaskError
 from leap_core.primitives import Primitive
-from leap_tools.forced_failures import FORCED
+from leap_tools.benchmarks.forced_failures import FORCED
 from leap_tools.in_process import InProcessLoop, Models, RememberingGrounder
 from primitive_assembler.library import load_library
 from primitive_assembler.rules import Rules, rules_path

@@ -25,7 +25,8 @@ from leap_training.expert import PERIOD, Expert, perform
 from mask_tracker.grounder import Grounder, GrounderSettings
 from mask_tracker.heavy.interface import HeavyTracker
 from mask_tracker.keyframes import Keyframes, TrackerSettings, load_tracker
-from mask_tracker.tracker import Sighting, Tracker, warm_up
+from mask_tracker.thing import Sighting
+from mask_tracker.tracker import Tracker, warm_up
 from mask_tracker.video_tracker import TOLERANCE, VideoTracker
 from robot_cell.limits import Limits
 from robot_cell.sim import truth

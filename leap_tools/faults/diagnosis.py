@@ -177,7 +177,7 @@ _INJECTIONS: list[tuple[str, str, str, Callable[..., Any]]] = [
     ("policy", "never closes", "T1", _policy(6, 7, 0.0, -9.0)),
     ("policy", "stands still", "T5", _policy(0, 6, 0.0, 0.0)),
     ("policy", "veers", "T3", _policy(1, 2, 1.0, 0.6)),
-    ("policy", "not finite", "T2", _policy(0, 1, 1.0, float("nan"))),
+    ("policy", "overflows", "T2", _policy(0, 1, 1.0, 3e38)),
     ("policy", "server dies", "T4", partial(harms.policy_server_dies, freezes=False)),
     ("guard", "small workspace", "T2", _limit(workspace_max=[0.85, 0.15, 0.6])),
     ("guard", "low force limit", "T5", _limit(stop_force=7.0)),

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from leap_core import regions
-from leap_core.primitives import CARRIES, NEEDS_A_FULL_HAND, Kind, Primitive, named_things
+from leap_core.primitives import CARRIES, NEEDS_A_FULL_HAND, RELEASES, Kind, Primitive, named_things
 from leap_core.ros import convert, topics
 from leap_core.values import LOST_BELOW, STROKE, Frame, Track
 from leap_tools.bags.pictures import Stream
@@ -102,7 +102,7 @@ def _has_result(frames: Sequence[Sensed], span: Span) -> bool:
         there = seen.target is not None and regions.depth_inside(seen.target.points, middle) > 0
         if kind in CARRIES:
             return holding and there
-        if kind in (Kind.PLACE, Kind.INSERT):
+        if kind in RELEASES:
             away = float(np.linalg.norm(middle - seen.arm.tool[:3, 3]))
             return there and not holding and away > _CLEAR
         return kind is Kind.GRASP and holding and seen.thing.held

@@ -11,11 +11,11 @@ import psutil
 
 from leap_core.attempts import task_of
 from leap_core.commands import console
-from leap_core.failures import FailureCode, InputError, TaskError
+from leap_core.failures import FailureCode, TaskError
 from leap_core.ros import topics
 from leap_ros.msg import TaskState
 from leap_tools.own_graph import OwnGraph, start_graph
-from leap_tools.processes import NodeRefused, Nodes
+from leap_tools.processes import Nodes
 from leap_tools.trials.setups import Graph, differing_nodes
 
 
@@ -116,10 +116,7 @@ def open_rig(
     """In the present DDS domain. `watch` is called in every wait, and may raise."""
 
     def check(nodes: Nodes) -> None:
-        try:
-            nodes.check()
-        except NodeRefused as error:
-            raise InputError(error.text) from None
+        nodes.check()
         watch()
 
     with start_graph(graph, namespace, logs, check) as own:

@@ -31,10 +31,7 @@ class Row(Strict):
     )
 
     def picture(self, folder: Path) -> Rgb:
-        try:
-            return read_picture(folder / self.image)
-        except OSError as error:
-            raise InputError(f"{folder / self.image}: {error}") from error
+        return read_picture(folder / self.image)
 
 
 def write_rows(path: Path, rows: Iterable[Row]) -> int:

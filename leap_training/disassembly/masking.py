@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import mask_tracker
 from leap_core.arrays import Rgb
 from leap_core.failures import InputError, TaskError
-from leap_core.primitives import Kind, Primitive, named_things
+from leap_core.primitives import RELEASES, RESHAPES, Primitive, named_things
 from leap_core.values import Track
 from leap_core.web import ServerError
 from leap_training.disassembly.settings import Settings, model_stamp
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
 
 _VERSION = 1  # a release that tracks differently raises this
 _NEXT_FRAME = 0.001  # s after which a second look counts, however long it really takes
-_OPENING, _FILLING = (Kind.PULL, Kind.PUSH, Kind.ROTATE), (Kind.PLACE, Kind.INSERT)
 Plan = tuple[Primitive, ...]
 Boxes = Mapping[str, Shares]
 
@@ -134,8 +133,8 @@ def _cues(shown: Demonstration, plan: Plan) -> tuple[int, ...]:
     and the shipped rules alone, so that other rules or corrected ends need no new tracking.
     """
     if not any(
-        (first.kind in _OPENING and later.target == first.object)
-        or (first.kind in _FILLING and later.target == first.target != "")
+        (first.kind in RESHAPES and later.target == first.object)
+        or (first.kind in RELEASES and later.target == first.target != "")
         for first, later in combinations(plan, 2)
     ):
         return ()

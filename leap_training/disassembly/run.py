@@ -17,10 +17,9 @@ from leap_training.disassembly.settings import Settings
 from leap_training.readers import open_source
 from leap_training.segments import folder
 from leap_training.segments.edits import Correction, read_corrections, read_sequences
-from primitive_assembler.library import write_library
+from primitive_assembler.library import MAX_INSTRUCTION, write_library
 from primitive_assembler.rules import Rules, rules_path
 
-_LONGEST_INSTRUCTION = 400  # characters that the library takes
 _REPORTED = 20
 
 
@@ -72,7 +71,7 @@ def disassemble(source: Path, out: Path, settings: Settings) -> Summary:
         for outcome in track(outcomes, "Disassembling", len(indices), console=console):
             file.write(outcome.model_dump_json() + "\n")
             summary.add(outcome)
-            if not outcome.discarded and 0 < len(outcome.instruction) <= _LONGEST_INSTRUCTION:
+            if not outcome.discarded and 0 < len(outcome.instruction) <= MAX_INSTRUCTION:
                 pairs[outcome.instruction, outcome.primitives] = None
     if pairs:
         write_library(out / folder.LIBRARY, pairs)

@@ -9,7 +9,7 @@ from PIL import Image
 from pydantic import BaseModel, Field, ValidationError
 
 from leap_core.arrays import Rgb
-from leap_core.chat import Chat, CutShort, Part
+from leap_core.chat import Chat, CutShort, Part, unfenced
 from leap_core.failures import FailureCode, InputError, TaskError
 from leap_core.primitives import Kind, Primitive
 from leap_core.web import ServerError
@@ -79,7 +79,7 @@ def watch(chat: Chat, shown: Demonstration) -> list[Primitive]:
     except ServerError as error:
         raise InputError(str(error)) from error
     try:
-        steps = _Reply.model_validate_json(re.sub(r"^\s*```(json)?|```\s*$", "", text)).primitives
+        steps = _Reply.model_validate_json(unfenced(text)).primitives
     except ValidationError as error:
         raise _unusable(text) from error
     plan = [Primitive(step.kind, _name(step.object), _name(step.target or "")) for step in steps]

@@ -8,9 +8,8 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
 
 from leap_core.files import Strict, read_yaml
 from leap_core.primitives import Kind, Primitive
+from primitive_assembler.library import MAX_NAME, MAX_PRIMITIVES
 
-MAX_PRIMITIVES = 32
-MAX_NAME = 100
 _CALL = re.compile(r"(\w+)\s*\(([^(),]+)(?:,([^(),]*))?\)[\s,;]*")
 
 

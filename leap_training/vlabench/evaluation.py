@@ -134,7 +134,4 @@ def _ask_all(
 
 
 def _load(part: str | Path) -> Part:
-    try:
-        return read_picture(part) if isinstance(part, Path) else part
-    except OSError as error:
-        raise InputError(f"{part} is no picture: {error}") from error
+    return read_picture(part) if isinstance(part, Path) else part

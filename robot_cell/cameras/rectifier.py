@@ -15,7 +15,7 @@ class Rectifier:
 
     def __init__(self, camera: Camera, distortion: list[float], colour_in_depth: Pose) -> None:
         self.camera = camera
-        matrix = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
+        matrix = camera.matrix
         size = camera.width, camera.height
         self._columns, self._rows = cv2.initUndistortRectifyMap(
             matrix, np.array(distortion), np.eye(3), matrix, size, cv2.CV_32FC1

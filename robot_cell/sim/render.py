@@ -90,7 +90,7 @@ class Renderer:
 
 
 def _projection(camera: Camera) -> Floats:
-    intrinsics = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
+    intrinsics = camera.matrix
     return np.asarray(intrinsics @ camera.from_base[:3])
 
 

@@ -85,7 +85,9 @@ def test_a_mistake_is_named(tmp_path, right, wrong, words):
 
 def test_a_setting_is_read_as_a_files_value_is():
     settings = ["arm.limits.workspace_max=[1, 0.5, 1]", "arm.calibration=~/cell.yaml"]
+    settings += ["arm.limits.tool_speed=5e-2", "arm.task=010"]
     (arm,) = with_settings(describe_graph("sim", nodes="arm"), settings)
+    assert (arm.parameters["limits.tool_speed"], arm.parameters["task"]) == (0.05, "010")
     assert list(map(type, arm.parameters["limits.workspace_max"])) == [float] * 3
     assert arm.parameters["calibration"] == str(Path.home() / "cell.yaml")
 

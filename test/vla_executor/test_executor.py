@@ -114,12 +114,12 @@ def test_the_contract_refuses_another_cell_and_an_untrained_primitive(policy):
         narrow.check([Primitive(Kind.TWIST, "knob")], narrow.cell_id)
 
 
-def test_weights_from_a_diverged_training_fail_the_warm_up(tmp_path):
+def test_weights_from_a_diverged_training_are_refused(tmp_path):
     tensors, header = load_weights(SHIPPED_POLICY, PolicyHeader)
     tensors["entry.bias"][0] = np.nan
     save_weights(tmp_path / "diverged", tensors, header)
-    with pytest.raises(TaskError, match="not finite"):
-        Policy(PolicySettings(policy=str(tmp_path / "diverged"))).prepare()
+    with pytest.raises(InputError, match="not finite"):
+        Policy(PolicySettings(policy=str(tmp_path / "diverged")))
 
 
 def test_truncated_and_foreign_weights_are_refused(tmp_path):

@@ -123,6 +123,13 @@ def client_of(handle, **options):
             yield client
 
 
+def test_a_message_does_not_give_away_a_servers_password():
+    with serving(lambda _: 1 / 0) as url:
+        client = openpi.OpenpiClient(url.replace("://", "://lab:made-up@"))
+        with pytest.raises(openpi.LinkError, match=f"^server at {url} failed"):
+            client.infer({}, 30)
+
+
 def test_a_reply_that_is_a_bare_array_is_refused():
     def handle(link):
         link.send(openpi.pack({}))
