@@ -13,8 +13,9 @@ from leap_core.primitives import Kind
 from leap_core.video import VideoWriter
 from leap_training.readers.demonstration import Demonstration
 from leap_training.segments import folder
-from leap_training.segments.edits import MAX_NAME, MAX_PRIMITIVES, Correction
+from leap_training.segments.edits import Correction
 from leap_training.segments.masks import Masks
+from primitive_assembler.library import MAX_NAME, MAX_PRIMITIVES
 
 _HEIGHT = 240  # px
 _RATE = 10  # of the preview file, whatever the episode's
