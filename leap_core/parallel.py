@@ -19,6 +19,7 @@ from leap_core.failures import FailureCode, InputError, TaskError
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 _Submit = Callable[..., Future[Any]]  # takes the arguments of `_work`
+WORKERS = min(4, len(os.sched_getaffinity(0)))  # by default; each loads its own models
 _QUEUED = 4  # jobs for each worker, so that a slow one at the head leaves nobody idle
 _CONNECT_TIMEOUT = 10.0  # s
 _workers: dict[str, Callable[[Any], Any]] = {}

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from leap_core import stop_line
 from leap_core.commands import Json, finish, make_app, run_app
 from leap_tools import debugging, first_days, policies, showing
 from leap_tools.benchmarks import BENCHMARKS, run_benchmark
@@ -101,6 +102,7 @@ def accept(namespace: Namespace = "", as_json: Json = False) -> None:
 @app.command()
 def stop(namespace: Namespace = "", as_json: Json = False) -> None:
     """Stop the arm until `leap reset`. This is not an emergency stop."""
+    stop_line.pull(namespace)  # at once; the service confirms it, and reaches another machine
     _press("STOP", namespace, as_json)
 
 

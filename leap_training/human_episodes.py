@@ -3,7 +3,9 @@
 A boundary is read from the expert's phase and the physics: contacts, and the things' true poses.
 """
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby, islice
 from typing import NamedTuple
 
@@ -12,6 +14,7 @@ import numpy as np
 from leap_core import regions
 from leap_core.arrays import Floats, Points
 from leap_core.geometry import transform
+from leap_core.parallel import WORKERS, run_jobs
 from leap_core.primitives import Kind, Primitive
 from leap_core.values import ArmState
 from leap_training.expert import ExpertFailedError, perform
@@ -84,6 +87,14 @@ class _WatchedCell(SimulatedCell):
 
 def human_tasks() -> dict[str, Task]:
     return suite_tasks("trained") | suite_tasks("primitives")
+
+
+def human_episodes(count: int, seed: int) -> Iterator[HumanEpisode]:
+    return run_jobs(partial(_demonstrator, seed), range(count), min(count, WORKERS))
+
+
+def _demonstrator(seed: int) -> Callable[[int], HumanEpisode]:
+    return partial(human_episode, seed=seed)
 
 
 def human_episode(index: int, seed: int) -> HumanEpisode:

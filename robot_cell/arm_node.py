@@ -14,6 +14,7 @@ from leap_core.files import Strict
 from leap_core.ros import convert, topics
 from leap_core.ros.node import LeapNode
 from leap_core.ros.parameters import declare
+from leap_core.stop_line import StopLine
 from leap_core.values import ArmState
 from leap_ros.msg import ActionChunk, CellInfo, TaskState
 from robot_cell.kinematics import JOINT_NAMES
@@ -29,6 +30,7 @@ class ArmSettings(Strict):
 class ArmNode(LeapNode, ABC):
     def __init__(self, limits: type[Limits] = Limits) -> None:
         super().__init__("arm")
+        self._stop_line = StopLine(self.get_namespace())
         self.limits = declare(self, limits, "limits.")
         self.supervisor_timeout = declare(self, ArmSettings).supervisor_timeout
         self._allowed = self._abandoned = ""
@@ -43,6 +45,7 @@ class ArmNode(LeapNode, ABC):
         self.offer(topics.STOP, self._on_stop)
         self.offer(topics.RESET, self._on_reset)
         self.every(0.1, self._watch_supervisor)
+        self.every(0.05, self._watch_stop_line)
 
     @abstractmethod
     def allow(self, task_id: str) -> None:
@@ -89,6 +92,10 @@ class ArmNode(LeapNode, ABC):
         if task_id != self._allowed:
             self._allowed = task_id
             self.allow(task_id)
+
+    def _watch_stop_line(self) -> None:
+        if self._stop_line.was_pulled():
+            self._on_stop()
 
     def _watch_supervisor(self) -> None:
         if self._allowed and time.monotonic() - self._supervisor_heard > self.supervisor_timeout:

@@ -9,6 +9,7 @@ import psutil
 from scenarios import SPONGE_TASK, arm_now, assert_still
 from std_srvs.srv import SetBool
 
+from leap_core import stop_line
 from leap_core.failures import FailureCode
 from leap_core.ros import topics
 from leap_ros.msg import TaskState
@@ -171,6 +172,12 @@ class FaultScenarios:
         self.under_way()
         assert "task is running" in self.pilot.client.trigger(topics.RESET)[1]
         assert self.pilot.client.trigger(topics.STOP)[0]
+        self.assert_latched(FailureCode.STOPPED, "operator")
+        self.assert_held_until_reset()
+
+    def test_the_stop_line(self):
+        self.under_way()
+        assert stop_line.pull(self.pilot.client.node.get_namespace())
         self.assert_latched(FailureCode.STOPPED, "operator")
         self.assert_held_until_reset()
 

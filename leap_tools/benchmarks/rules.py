@@ -14,7 +14,7 @@ from leap_core.arrays import Floats
 from leap_core.commands import console
 from leap_core.primitives import Primitive
 from leap_tools.rules.examples import RATES
-from leap_training.human_episodes import HumanEpisode, human_episode, human_tasks
+from leap_training.human_episodes import HumanEpisode, human_episodes, human_tasks
 from primitive_assembler.boundaries import find_boundaries
 from primitive_assembler.recording import Recording
 from primitive_assembler.rules import Rules, rules_path
@@ -30,7 +30,7 @@ Cutter = Callable[[Recording, Sequence[Primitive], Rules], Sequence[int]]
 def measure(rounds: int = 5, seed: int = _SEED, searched: int = _SEARCHED) -> dict[str, Any]:
     """Each round is one episode of each task."""
     rules, count = Rules(rules_path("")), rounds * len(human_tasks())
-    episodes = [human_episode(i, seed) for i in track(range(count), "Simulating", console=console)]
+    episodes = list(track(human_episodes(count, seed), "Simulating", count, console=console))
     return {
         "oracle": True,  # things' positions are the simulator's, with noise
         "episodes": count,

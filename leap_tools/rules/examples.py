@@ -51,9 +51,9 @@ def load_examples(
 
 def _simulated(seed: int) -> list[Example]:
     """One human-like episode of each simulated task, at each rate."""
-    from leap_training.human_episodes import human_episode, human_tasks
+    from leap_training.human_episodes import human_episodes, human_tasks
 
-    episodes = [human_episode(index, seed) for index in range(len(human_tasks()))]
+    episodes = human_episodes(len(human_tasks()), seed)
     return [
         example
         for item in episodes

@@ -1,6 +1,5 @@
 """Commands that cut demonstrations into primitives."""
 
-import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,10 +8,10 @@ from typer import Argument, Context, Option, Typer
 
 from leap_core.commands import Json, finish
 from leap_core.failures import InputError
+from leap_core.parallel import WORKERS
 from leap_training.commands.options import OutFolder
 
 app = Typer()
-_WORKERS = min(4, len(os.sched_getaffinity(0)))  # each loads its own models
 Range = tuple[float, float] | None
 
 
@@ -83,7 +82,7 @@ def disassemble(
 
     try:
         conventions = Conventions(**given(Conventions))
-        usual = {"conventions": conventions, "workers": 1 if vlm and not vlm_url else _WORKERS}
+        usual = {"conventions": conventions, "workers": 1 if vlm and not vlm_url else WORKERS}
         settings = disassembly.Settings.model_validate(usual | given(disassembly.Settings))
     except ValidationError as error:
         fault = error.errors()[0]

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from typer import Option, Typer
 
 from leap_core.commands import Json, finish
+from leap_core.parallel import WORKERS
 from leap_training.commands.options import OutFile, OutFolder, Seed, Segments
 
 app = Typer()
@@ -62,7 +63,7 @@ def export(
     direct: Annotated[
         bool, Option(help="The baseline: whole episodes and instructions, and no masks.")
     ] = False,
-    workers: Annotated[int, Option(min=1, max=256)] = 1,
+    workers: Annotated[int, Option(min=1, max=256)] = WORKERS,
     as_json: Json = False,
 ) -> None:
     """Write the canonical data set for fine-tuning a large policy, with its contract."""

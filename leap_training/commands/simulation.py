@@ -16,7 +16,7 @@ def demonstrate(
     out: OutFolder,
     episodes: Annotated[int, Option(min=1)] = 294,
     seed: Seed = 0,
-    workers: Annotated[int, Option(min=1)] = os.cpu_count() or 1,
+    workers: Annotated[int, Option(min=1)] = len(os.sched_getaffinity(0)),
     as_json: Json = False,
 ) -> None:
     """Record the scripted expert on T1 to T6, P1 to P7 and X1 as a LeRobot data set. Resumes."""
