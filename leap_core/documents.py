@@ -78,6 +78,7 @@ def read_value(text: str) -> Any:
 
 
 def _parse(content: bytes) -> Any:
+    content = content.replace("\N{NO-BREAK SPACE}".encode(), b" ")  # as pasted from a web page
     _measure(content)
     return yaml.load(content, _Loader)  # noqa: S506
 

@@ -48,8 +48,9 @@ def saved(folder, text, encoding="utf-8", name="file.yaml"):
         (CALIBRATION, "utf-16"),
         (CALIBRATION.replace(": ", ":\t").replace("]\n", "]\t\n"), "utf-8"),
         ("---\n" + CALIBRATION.replace("0.001", "1e-3").replace("0.5", "+.5"), "utf-8"),
+        (CALIBRATION.replace(" ", "\N{NO-BREAK SPACE}"), "utf-8"),
     ],
-    ids=["notepad", "powershell", "tabs", "numbers"],
+    ids=["notepad", "powershell", "tabs", "numbers", "pasted"],
 )
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, text, encoding):
     calibration = load_calibration(saved(tmp_path, text, encoding))
