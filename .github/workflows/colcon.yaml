@@ -52,7 +52,9 @@ jobs:
           /venv/bin/pip install --no-cache-dir --no-deps -c constraints.txt \
             --index-url https://download.pytorch.org/whl/cpu torch torchvision
           /venv/bin/pip install --no-cache-dir -c constraints.txt -r /tmp/requirements.txt \
-            torch hypothesis 'pytest<9' rf-cutie
+            torch hypothesis rf-cutie
+          # launch_testing's plugin fails on pytest 9.
+          /venv/bin/pip install --no-cache-dir 'pytest<9'
 
       - name: Build
         run: |

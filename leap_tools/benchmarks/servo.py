@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rtde_receive import RTDEReceiveInterface
 from std_srvs.srv import Trigger
 
 from leap_core.arrays import Floats
@@ -27,6 +26,7 @@ from leap_tools.processes import Nodes
 from robot_cell import kinematics
 from robot_cell.hardware.node import PERIODS_KEPT
 from robot_cell.hardware.settings import UrSettings
+from robot_cell.hardware.ur_library import load_ur_rtde
 from robot_cell.hardware.ur_link import CYCLE
 
 _SPEED = 0.09  # m/s, just under the limit, so that trajectory time keeps to the clock
@@ -127,7 +127,8 @@ def _stops(pilot: Pilot, nodes: Nodes, robot_ip: str) -> dict[str, Any]:
         "arm_node_dies": lambda: signal_to(nodes.processes["arm"].pid, signal.SIGKILL),
     }
     kinematics.jacobian(kinematics.link_frames(pilot.arm.joints, kinematics.DEFAULT_TOOL))  # loads
-    witness = RTDEReceiveInterface(robot_ip, 1 / CYCLE, ["actual_q", "actual_qd"], rt_priority=-1)
+    connect = load_ur_rtde("rtde_receive").RTDEReceiveInterface
+    witness = connect(robot_ip, 1 / CYCLE, ["actual_q", "actual_qd"], rt_priority=-1)
     times: dict[str, list[tuple[float, float]]] = {name: [] for name in cuts}
     try:
         for name, cut in list(cuts.items()) * _ATTEMPTS:

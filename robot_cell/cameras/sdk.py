@@ -76,7 +76,7 @@ _ACCESS = (
 
 def _install() -> str:
     if sys.version_info >= (3, 12):
-        return "No wheel for Python 3.12 knows the L515: use Python 3.11, as docs/cameras.md shows."
+        return "No wheel past Python 3.11 knows the L515: use 3.11, as docs/cameras.md shows."
     return f"Run `pip install pyrealsense2=={L515_RELEASE}`."
 
 

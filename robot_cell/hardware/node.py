@@ -22,6 +22,7 @@ from robot_cell.hardware.gripper import Gripper
 from robot_cell.hardware.report import Report
 from robot_cell.hardware.servo_client import ServoClient
 from robot_cell.hardware.settings import GripperSettings, StatedLimits, UrSettings
+from robot_cell.hardware.ur_library import load_ur_rtde
 
 SIMULATOR = "simulator"
 PERIODS_KEPT = 5000  # 10 s of servoing
@@ -37,6 +38,7 @@ class CellSettings(Strict):
 class UrArmNode(ArmNode):
     def __init__(self) -> None:
         super().__init__(StatedLimits)
+        load_ur_rtde()  # here, since only a traceback would come from the servo process
         self._settings = declare(self, UrSettings)
         gripper = declare(self, GripperSettings, "gripper.")
         self._calibration = _load(declare(self, CellSettings).calibration)

@@ -7,14 +7,13 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from rtde_control import RTDEControlInterface
-from rtde_receive import RTDEReceiveInterface
 
 from leap_core.arrays import Floats
 from leap_core.failures import FailureCode, TaskError
 from robot_cell.controller import Reading
 from robot_cell.hardware import ur_protocol as ur
 from robot_cell.hardware.settings import UrSettings
+from robot_cell.hardware.ur_library import load_ur_rtde
 from robot_cell.preflight import check_arm
 
 CYCLE = 0.002  # s
@@ -38,9 +37,10 @@ class UrLink:
         self._settings = settings
         # Given 0, ur_rtde would take priority 90 wherever the kernel allows it.
         self._priority = settings.realtime_priority or -1
-        self._receive = RTDEReceiveInterface(
+        self._receive = load_ur_rtde("rtde_receive").RTDEReceiveInterface(
             settings.robot_ip, 1 / CYCLE, list(ur.OUTPUTS), rt_priority=self._priority
         )
+        self._interface = load_ur_rtde().RTDEControlInterface
         self._control: Any = None
         self._halting: threading.Thread | None = None
         self._timestamp = self._age = self._stamp = 0.0
@@ -150,9 +150,9 @@ class UrLink:
         for check in check_arm(settings.robot_ip, upper_registers=settings.upper_registers):
             if not check.ok:
                 raise fault(f"{check.detail} {check.fix}")
-        flags = RTDEControlInterface.FLAG_UPLOAD_SCRIPT | RTDEControlInterface.FLAG_NO_EXT_FT
-        flags |= RTDEControlInterface.FLAG_UPPER_RANGE_REGISTERS if settings.upper_registers else 0
-        self._control = RTDEControlInterface(
+        flags = self._interface.FLAG_UPLOAD_SCRIPT | self._interface.FLAG_NO_EXT_FT
+        flags |= self._interface.FLAG_UPPER_RANGE_REGISTERS if settings.upper_registers else 0
+        self._control = self._interface(
             settings.robot_ip, 1 / CYCLE, flags, _URCAP_PORT, self._priority
         )
 

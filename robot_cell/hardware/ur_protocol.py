@@ -7,7 +7,8 @@ from enum import IntEnum, IntFlag
 from typing import Any, NamedTuple
 
 import numpy as np
-from dashboard_client import DashboardClient
+
+from robot_cell.hardware.ur_library import load_ur_rtde
 
 DASHBOARD_PORT, SCRIPT_PORT, RTDE_PORT = 29999, 30003, 30004
 HEADER = struct.Struct(">Hc")  # the whole packet's length, and its type
@@ -89,7 +90,7 @@ def packet(kind: bytes, payload: bytes = b"") -> bytes:
 @contextmanager
 def dashboard(robot_ip: str) -> Iterator[Any]:
     """Its calls raise `RuntimeError` on a refusal, or after 2.5 s."""
-    client = DashboardClient(robot_ip)
+    client = load_ur_rtde("dashboard_client").DashboardClient(robot_ip)
     client.connect()
     try:
         yield client

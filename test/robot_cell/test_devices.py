@@ -1,6 +1,7 @@
 """The preflight checks and the gripper's driver, against the emulators."""
 
 import socket
+import sys
 import time
 from contextlib import closing
 
@@ -180,3 +181,9 @@ def test_serial_ports_are_never_searched():
 def test_the_emulators_listen_on_loopback_only():
     with pytest.raises(InputError, match=r"127\.x"):
         Emulators(address="192.0.2.1")
+
+
+def test_without_ur_rtde_the_check_says_how_to_compile_it(cell, monkeypatch):
+    monkeypatch.setitem(sys.modules, "dashboard_client", None)
+    with pytest.raises(InputError, match="make ur-rtde VENV="):
+        check_arm(cell.address)

@@ -98,5 +98,5 @@ def test_a_1080p_message_is_built_without_a_python_step_for_each_pixel():
 
 def test_a_missing_sdk_names_its_fix(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyrealsense2", None)
-    with pytest.raises(sdk.CameraError, match=r"pyrealsense2==2\.54\.2|use Python 3\.11"):
+    with pytest.raises(sdk.CameraError, match=r"pyrealsense2==2\.54\.2|use 3\.11"):
         sdk.load_sdk()
