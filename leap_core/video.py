@@ -50,17 +50,23 @@ def read_video(path: Path, layout: str = "rgb24") -> Iterator[NDArray[Any]]:
 
 def read_video_at(path: Path, times: Iterable[float]) -> Iterator[NDArray[Any]]:
     """The colour picture nearest to each of some rising times, s. The others are not converted."""
+
+    def after(frame: av.VideoFrame, time: float) -> float:
+        if frame.time is None:
+            raise ValueError(f"{path} has no timestamps")
+        return frame.time - time
+
     with av.open(str(path)) as container:
         stream = container.streams.video[0]
         period = 1 / float(stream.average_rate or 1)
         frames, shown, upcoming = container.decode(stream), None, None
         for time in times:
-            if shown is None or time - shown.time > _WORTH_SEEKING:
+            if shown is None or after(shown, time) < -_WORTH_SEEKING:
                 container.seek(int(time * av.time_base))  # to the keyframe before
                 frames = container.decode(stream)
                 shown = upcoming = next(frames, None)
-            while shown and upcoming and abs(upcoming.time - time) <= abs(shown.time - time):
+            while shown and upcoming and abs(after(upcoming, time)) <= abs(after(shown, time)):
                 shown, upcoming = upcoming, next(frames, None)
-            if shown is None or abs(shown.time - time) > 1.5 * period:
+            if shown is None or abs(after(shown, time)) > 1.5 * period:
                 raise ValueError(f"{path} has no picture at {time:.2f} s")
             yield shown.to_ndarray(format="rgb24")

@@ -41,7 +41,9 @@ def gallery_task(rng: np.random.Generator) -> Task:
         *rng.choice(["caddy", "plate", "bowl"], large, replace=False),
         *rng.choice(["slot", "box", "knob", "button"], 3 - large, replace=False),
     ]
-    things = {rng.choice(["book", "jug"]), rng.choice(["cube", "cube", "cup", "sponge"])}
+    things = {
+        str(rng.choice(some)) for some in (["book", "jug"], ["cube", "cube", "cup", "sponge"])
+    }
     thing, place = _LYING[rng.integers(len(_LYING))]
     lies = thing not in things and place in (*fixtures, "cabinet", "top drawer")
     return Task(
@@ -121,7 +123,8 @@ def _examples(
     for name, mask in masks.items():
         if not mask.any():
             continue
-        row, column = rng.choice(np.argwhere(mask))
+        pixels = np.argwhere(mask)
+        row, column = pixels[rng.integers(len(pixels))]
         face = mask & (cv2.absdiff(rgb, np.full_like(rgb, rgb[row, column])).max(axis=2) < 25)
         if name not in _SMALL:
             if rng.random() < 0.4:

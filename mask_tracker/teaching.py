@@ -63,7 +63,7 @@ def _scatter(rgb: Rgb, mask: Mask, rng: np.random.Generator) -> tuple[Rgb, Mask]
     middle = np.argwhere(mask).mean(axis=0)[::-1]
     for _ in range(min(_COPIES, int(0.1 / mask.mean()))):
         move = cv2.getRotationMatrix2D(tuple(middle), rng.uniform(-70, 70), rng.uniform(0.7, 1.25))
-        move[:, :2] *= (rng.choice((-1, 1)), 1)
+        move[:, 0] *= rng.choice((-1, 1))
         move[:, 2] = rng.uniform(0.1, 0.9, 2) * size - move[:, :2] @ middle
         copy = cv2.warpAffine(mask.astype(np.uint8), move, tuple(size)).astype(bool)
         light = rng.uniform(0.8, 1.2) * rng.uniform(0.93, 1.07, 3)

@@ -110,7 +110,7 @@ def _slid(seen: Evidence) -> str:
     # A shut drawer shows nothing behind its front.
     depths = thing.points @ way - float(np.percentile(thing.points[body] @ way, 3))
     showing = body & (depths > _FRONT) & (thing.seen if thing.seen is not None else False)
-    is_open = showing.sum() > _STRAY
+    is_open = int(showing.sum()) > _STRAY
     # Some of its back shows through the gap, and was never out.
     left = float(np.percentile(depths[body], 85) - shift @ way)
     if (showing & (depths > left + _ROUGHLY)).sum() > _STRAY:

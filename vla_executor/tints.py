@@ -67,8 +67,9 @@ def _colours(rgb: Rgb) -> NDArray[np.int32]:
 def _without_specks(mask: Mask) -> Mask:
     # Shading and blended edges pass through the tints' colours in thin lines.
     solid = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
-    count, pieces = cv2.connectedComponents(solid)
+    count, labels = cv2.connectedComponents(solid)
     if count <= 2:  # the background is one
         return np.asarray(solid > 0)
+    pieces = np.asarray(labels, np.int32)
     areas = np.bincount(pieces[solid > 0])
     return np.asarray((areas > _SPECK * areas.max()).take(pieces))

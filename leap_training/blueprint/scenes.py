@@ -99,7 +99,9 @@ def scene_task(rng: np.random.Generator) -> Task:
 def _disturb(layout: Layout, task: Task, rng: np.random.Generator) -> Layout:
     """Drawers left ajar, things off the middle of the plate, and an arm that stopped on its way."""
     openings = {
-        name: rng.uniform(0.085, 0.15) if opening else rng.choice([0, 0, 0, rng.uniform(0, 0.035)])
+        name: rng.uniform(0.085, 0.15)
+        if opening
+        else float(rng.choice([0, 0, 0, rng.uniform(0, 0.035)]))
         for name, opening in layout.drawer_openings.items()
     }
     if task.open != "none" and rng.random() < 0.1:
