@@ -123,6 +123,7 @@ def _arguments(
     recipe: Recipe, settings: TrainingSettings, checkpoints: Path, validates: bool
 ) -> Arguments:
     gpu = torch.cuda.is_available()
+    workers = recipe.loader_workers if gpu else 0
     arguments = Arguments(
         output_dir=str(checkpoints),
         learning_rate=recipe.learning_rate,
@@ -137,7 +138,9 @@ def _arguments(
         gradient_checkpointing=recipe.gradient_checkpointing,
         use_cpu=not gpu,
         dataloader_pin_memory=gpu,
-        dataloader_num_workers=recipe.loader_workers if gpu else 0,
+        dataloader_num_workers=workers,
+        # Python 3.14's default would send each worker the collator, with the whole model.
+        dataloader_multiprocessing_context="fork" if workers else None,
         save_steps=recipe.save_every,
         save_total_limit=settings.keep,
         eval_strategy="steps" if validates else "no",
