@@ -36,8 +36,9 @@ class VideoWriter:
             options = dict(self._quality) if colour else {}
             stream = self._container.add_stream("libx264" if colour else "ffv1", self._fps, options)
             self._stream = stream
-            self._stream.height, self._stream.width = picture.shape[:2]
-            self._stream.pix_fmt = "yuv420p" if colour else "gray16le"
+            codec = self._stream.codec_context
+            codec.height, codec.width = picture.shape[:2]
+            codec.pix_fmt = "yuv420p" if colour else "gray16le"
         frame = av.VideoFrame.from_ndarray(picture, "rgb24" if colour else "gray16le")
         self._container.mux(self._stream.encode(frame))
 

@@ -3,6 +3,7 @@
 import itertools
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -10,7 +11,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from leap_core.values import DEPTH_UNIT
-from robot_cell.cameras.sdk import CameraError, load_sdk
+from robot_cell.cameras.sdk import L515_RELEASE, CameraError, load_sdk, sdk_version
 
 WALL = 1.0  # m along the colour camera's axis
 SPOT = np.array([0.42, -0.3, WALL])  # near a corner, where the lens distorts most
@@ -93,7 +94,22 @@ def _spot(rs, lens) -> np.ndarray:
     return cv2.circle(rgb, centre.tolist(), 16 * 6, (255, 255, 255), -1, shift=4)
 
 
-def record(path: Path, frames: int) -> None:
+def knows_the_l515() -> bool:
+    return L515_RELEASE.startswith(sdk_version())
+
+
+def plug_in(*cameras: SyntheticCamera):
+    context = load_sdk().context()
+    if not knows_the_l515():  # later releases list no software device
+        devices = [camera.device for camera in cameras]
+        return SimpleNamespace(query_devices=lambda: devices, load_device=context.load_device)
+    for camera in cameras:
+        camera.device.add_to(context)
+    return context
+
+
+def record(stem: Path, frames: int) -> Path:
+    path = stem.with_suffix(".bag" if knows_the_l515() else ".db3")
     camera = SyntheticCamera()
     recorder = camera.sdk.recorder(str(path), camera.device)
     sensors = recorder.query_sensors()
@@ -106,3 +122,4 @@ def record(path: Path, frames: int) -> None:
     for sensor in sensors:
         sensor.stop()
         sensor.close()
+    return path

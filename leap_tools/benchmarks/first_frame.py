@@ -39,7 +39,7 @@ def _write_panning_texture(path: Path) -> None:
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libsvtav1", _FPS, {"preset": "11", "crf": "30"})
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height = _WIDTH, _HEIGHT
+        stream.codec_context.width, stream.codec_context.height = _WIDTH, _HEIGHT
         for left in range(_FRAMES):
             view = np.asarray(texture[:, left : left + _WIDTH], np.uint8)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(view, "rgb24")))

@@ -19,7 +19,7 @@ _OLDEST_STAMP = 0.5  # s; the SDK's clock model is wrong if a new frame seems ol
 
 class CameraSettings(Strict):
     serial: str = Field("", description="The camera's serial number; `leap doctor` lists them")
-    recording: str = Field("", description="A RealSense .bag to play in place of a camera")
+    recording: str = Field("", description="A RealSense recording to play in place of a camera")
     width: int = Field(640, ge=16, le=1920, description="Of the colour picture, px")
     height: int = Field(480, ge=16, le=1080, description="Of the colour picture, px")
     fps: int = Field(30, ge=1, le=90, description="The camera's own frame rate")

@@ -31,7 +31,7 @@ def network():
 
 def test_cutie_agrees_with_the_stock_step_once_its_memory_has_wrapped(network, monkeypatch):
     monkeypatch.setattr("mask_tracker.heavy.cutie_step._MEMORISE_EVERY", 1)
-    monkeypatch.setattr(network.cfg, "mem_every", 1)
+    monkeypatch.setitem(network.cfg, "mem_every", 1)
     clip = [views[:1] for views in moving_discs(96, 7)]
     result = compare(Stock(network), CutieTracker(copy.deepcopy(network), 96, CPU), clip)
     assert result["mean_difference"] < 1e-4

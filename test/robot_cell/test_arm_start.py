@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from mock_scenarios import set_freedrive
 
-from leap_core.failures import TaskError
+from leap_core.failures import InputError
 from leap_core.ros import topics
 from leap_tools.benchmarks.pilot import Pilot
 from leap_tools.graph import describe_cell
@@ -116,6 +116,6 @@ def test_the_upper_registers_work_beside_a_fieldbus_with_the_modbus_gripper(tmp_
 def test_a_wrong_parameter_ends_the_node_before_it_connects(tmp_path, wrong, words):
     cell = SimpleNamespace(address=free_address())
     with socket.create_server((cell.address, RTDE_PORT)) as controller:
-        with pytest.raises(TaskError, match=words), started(cell, tmp_path, **wrong):
+        with pytest.raises(InputError, match=words), started(cell, tmp_path, **wrong):
             pass
         assert select.select([controller], [], [], 0)[0] == []

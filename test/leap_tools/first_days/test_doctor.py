@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import yaml
-from synthetic_realsense import SyntheticCamera, needs_sdk
+from synthetic_realsense import SyntheticCamera, needs_sdk, plug_in
 
 from leap_core.calibration import Calibration, save_calibration
 from leap_core.failures import InputError
@@ -98,9 +98,7 @@ def test_a_rehearsals_calibration_does_not_pass_on_a_real_cell(tmp_path):
 @needs_sdk
 def test_cameras_are_checked_without_being_started(monkeypatch):
     cameras = [SyntheticCamera("f1"), SyntheticCamera("f2"), SyntheticCamera("f3", usb="2.1")]
-    context = sdk.load_sdk().context()
-    for camera in cameras:
-        camera.device.add_to(context)
+    context = plug_in(*cameras)
 
     def problems(*serials):
         checks = check_cameras(*(CameraSettings(serial=serial) for serial in serials), context)

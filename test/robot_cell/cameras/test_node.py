@@ -18,8 +18,8 @@ PATIENCE = 120.0
 
 
 def test_it_publishes_standard_topics_and_comes_back_after_its_source_vanishes(tmp_path):
-    bag, aside = tmp_path / "camera.bag", tmp_path / "aside.bag"
-    record(aside, FPS)
+    aside = record(tmp_path / "aside", FPS)
+    bag = aside.with_stem("camera")
     spec = NodeSpec("scene_camera", "realsense_camera", (), {"recording": str(bag), "timeout": 1.0})
     by_stamp, statuses = defaultdict(dict), {}
 

@@ -1,24 +1,27 @@
 """The driver against the real pyrealsense2, fed by the SDK's software device."""
 
+import sys
 import time
 from contextlib import closing
 
 import numpy as np
 import pytest
-from synthetic_realsense import FPS, SPOT, WALL, SyntheticCamera, needs_sdk, record
+from synthetic_realsense import (
+    FPS,
+    SPOT,
+    WALL,
+    SyntheticCamera,
+    knows_the_l515,
+    needs_sdk,
+    plug_in,
+    record,
+)
 
 from leap_core.values import DEPTH_UNIT
 from robot_cell.cameras import sdk
 from robot_cell.cameras.stream import CameraSettings, Stream
 
 pytestmark = needs_sdk
-
-
-def plug_in(*cameras):
-    context = sdk.load_sdk().context()
-    for camera in cameras:
-        camera.device.add_to(context)
-    return context
 
 
 def open_stream(*cameras, scene=True, **settings):
@@ -35,8 +38,7 @@ def first_frame(camera, stream):
 
 
 def test_pixels_and_depth_unproject_to_where_things_are(tmp_path):
-    record(tmp_path / "camera.bag", FPS // 2)
-    with open_stream(recording=str(tmp_path / "camera.bag")) as stream:
+    with open_stream(recording=str(record(tmp_path / "camera", FPS // 2))) as stream:
         while not (frame := stream.read()):  # it raises if none comes
             time.sleep(0.01)
     depths = frame.depth[frame.depth > 0]
@@ -97,7 +99,10 @@ def test_a_camera_that_cannot_serve_says_why(usb, settings, words):
 
 @pytest.mark.parametrize(
     ("version", "words"),
-    [("2.55.1", "2.55.1 ignores the L515.*2.54.2.5684"), ("2.54.2", "USB shows an L515.*rules")],
+    [
+        ("2.55.1", "2.55.1 ignores the L515.*(2.54.2.5684|use 3.11)"),
+        ("2.54.2", "USB shows an L515.*rules"),
+    ],
 )
 def test_an_l515_that_the_sdk_hides_is_not_called_unplugged(tmp_path, monkeypatch, version, words):
     (tmp_path / "2-1").mkdir()
@@ -110,5 +115,5 @@ def test_an_l515_that_the_sdk_hides_is_not_called_unplugged(tmp_path, monkeypatc
         sdk.find_camera(nothing_listed, "f0000001")
 
 
-def test_the_installed_sdk_is_the_last_that_knows_the_l515():
-    assert sdk.L515_RELEASE.startswith(sdk.sdk_version())
+def test_the_installed_sdk_knows_the_l515_wherever_such_a_wheel_exists():
+    assert knows_the_l515() == (sys.version_info < (3, 12))
