@@ -1,6 +1,5 @@
 """Demonstrations on disk: LeRobot v2.1, with lossless depth and the calibration beside it."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -21,14 +20,14 @@ from leap_core.geometry import Camera, pose_from_vector, pose_to_vector
 from leap_core.values import DEPTH_UNIT, ArmState, Frame
 from leap_core.video import VideoWriter, read_video, read_video_at
 
-_CHUNK = 1000
-_DATA_PATH = "data/chunk-{episode_chunk:03d}/episode_{episode_index:06d}.parquet"
-_VIDEO_PATH = "videos/chunk-{episode_chunk:03d}/{video_key}/episode_{episode_index:06d}.mp4"
+CHUNK = 1000
+DATA_PATH = "data/chunk-{episode_chunk:03d}/episode_{episode_index:06d}.parquet"
+VIDEO_PATH = "videos/chunk-{episode_chunk:03d}/{video_key}/episode_{episode_index:06d}.mp4"
 _DEPTH_PATH = "depth/chunk-{episode_chunk:03d}/episode_{episode_index:06d}.mkv"
 _RECORD_PATH = "meta/leap/episode_{episode_index:06d}.json"
-_VIDEOS = ("observation.images.scene", "observation.images.wrist")
+VIDEOS = ("observation.images.scene", "observation.images.wrist")
 _POSE = ["x", "y", "z", "rx", "ry", "rz"]
-_COLUMNS = {
+COLUMNS = {
     "observation.state": [*_POSE, "gripper_opening"],
     "observation.joints": [f"joint_{i}" for i in range(6)],
     "observation.reference": [*_POSE, "gripper_closing"],
@@ -36,7 +35,6 @@ _COLUMNS = {
     "observation.times": ["arm", "scene", "wrist", "trajectory"],
     "action": [*_POSE, "gripper_closing"],
 }
-_INDICES = ("frame_index", "episode_index", "index", "task_index")
 
 
 class Lens(Strict):
@@ -93,9 +91,9 @@ class Step:
     gripper_closing: bool
 
 
-def _path(root: Path, template: str, index: int, video: str = "") -> Path:
+def episode_path(root: Path, template: str, index: int, video: str = "") -> Path:
     return root / template.format(
-        episode_chunk=index // _CHUNK, episode_index=index, video_key=video
+        episode_chunk=index // CHUNK, episode_index=index, video_key=video
     )
 
 
@@ -105,7 +103,7 @@ def episode_indices(root: Path) -> list[int]:
 
 
 def read_record(root: Path, index: int) -> Record:
-    return read_yaml(_path(root, _RECORD_PATH, index), Record)
+    return read_yaml(episode_path(root, _RECORD_PATH, index), Record)
 
 
 def remove_unfinished(root: Path) -> None:
@@ -155,10 +153,11 @@ def write_episode(
     root: Path, index: int, instruction: str, cell_id: str, fps: int, depth_stride: int = 1
 ) -> Iterator[EpisodeWriter]:
     """An exception in the block discards the episode. Call `write_index` after the last one."""
-    paths = [_path(root, _VIDEO_PATH, index, key) for key in _VIDEOS]
+    paths = [episode_path(root, VIDEO_PATH, index, key) for key in VIDEOS]
     with ExitStack() as stack:
         paths = [
-            stack.enter_context(atomic_path(p)) for p in (*paths, _path(root, _DEPTH_PATH, index))
+            stack.enter_context(atomic_path(p))
+            for p in (*paths, episode_path(root, _DEPTH_PATH, index))
         ]
         writer = EpisodeWriter(
             [stack.enter_context(VideoWriter(p, fps)) for p in paths], depth_stride
@@ -166,9 +165,9 @@ def write_episode(
         yield writer
         if writer.first is None:
             raise InputError("the episode has no frames")
-    columns = zip(_COLUMNS, zip(*writer.rows, strict=True), strict=True)
+    columns = zip(COLUMNS, zip(*writer.rows, strict=True), strict=True)
     table = pa.table({name: list(np.array(values, np.float32)) for name, values in columns})
-    with atomic_path(_path(root, _DATA_PATH, index)) as scratch:
+    with atomic_path(episode_path(root, DATA_PATH, index)) as scratch:
         pq.write_table(table, scratch)
     scene, wrist = writer.first.scene.camera, writer.first.wrist.camera
     record = Record(
@@ -180,21 +179,21 @@ def write_episode(
         wrist_camera=Lens.of(wrist, np.linalg.inv(writer.first.arm.tool) @ wrist.pose),
         capture=writer.capture,
     )
-    write_text(_path(root, _RECORD_PATH, index), record.model_dump_json(exclude_none=True))
+    write_text(episode_path(root, _RECORD_PATH, index), record.model_dump_json(exclude_none=True))
 
 
 class Episode:
     def __init__(self, root: Path, index: int) -> None:
         self.index = index
         self.record = read_record(root, index)
-        path = _path(root, _DATA_PATH, index)
+        path = episode_path(root, DATA_PATH, index)
         try:
             self.table = pq.ParquetFile(path).read()
         except pa.ArrowInvalid as error:
             raise InputError(f"{path} is cut short, or is not Parquet: {error}") from error
         # The scene's colour, the wrist's colour and the scene's depth.
-        self.video_paths = [_path(root, _VIDEO_PATH, index, key) for key in _VIDEOS]
-        self.video_paths.append(_path(root, _DEPTH_PATH, index))
+        self.video_paths = [episode_path(root, VIDEO_PATH, index, key) for key in VIDEOS]
+        self.video_paths.append(episode_path(root, _DEPTH_PATH, index))
 
     def column(self, name: str) -> Floats:
         return np.array(self.table[name].to_pylist(), dtype=float).reshape(len(self.table), -1)
@@ -204,7 +203,7 @@ class Episode:
         return pose_from_vector(action[:, :6]), action[:, 6] > 0.5
 
     def arm_states(self) -> list[ArmState]:
-        state, joints, reference, contact, times = map(self.column, list(_COLUMNS)[:5])
+        state, joints, reference, contact, times = map(self.column, list(COLUMNS)[:5])
         tools, references = pose_from_vector(state[:, :6]), pose_from_vector(reference[:, :6])
         return [
             ArmState(
@@ -244,94 +243,3 @@ class Episode:
         for stamp, rgb, raw in zip(stamps, colours, depths, strict=True):
             depth = cv2.resize(raw, (camera.width, camera.height), interpolation=cv2.INTER_NEAREST)
             yield Frame(stamp, camera, rgb, depth.astype(np.float32) * np.float32(DEPTH_UNIT))
-
-
-def write_index(root: Path) -> None:
-    """Number the frames across episodes and write LeRobot's metadata. Safe to repeat."""
-    tasks: dict[str, int] = {}
-    summaries, statistics, frames = [], [], 0
-    known = _read_statistics(root)
-    for index in episode_indices(root):
-        episode = Episode(root, index)
-        record, counter = episode.record, np.arange(episode.record.length)
-        task = tasks.setdefault(record.instruction, len(tasks))
-        numbers = zip(
-            _INDICES,
-            (counter, 0 * counter + index, frames + counter, 0 * counter + task),
-            strict=True,
-        )
-        table = episode.table.select(list(_COLUMNS))
-        for name, values in [("timestamp", np.float32(counter / record.fps)), *numbers]:
-            table = table.append_column(name, pa.array(values))
-        if not table.equals(episode.table):
-            episode.table = table
-            known.pop(index, None)
-            with atomic_path(_path(root, _DATA_PATH, index)) as scratch:
-                pq.write_table(table, scratch)
-        frames += record.length
-        summaries.append(
-            {"episode_index": index, "tasks": [record.instruction], "length": record.length}
-        )
-        stats = known.get(index) or _statistics(root, episode)
-        statistics.append({"episode_index": index, "stats": stats})
-    if not summaries:
-        return
-    lines = {
-        "tasks": [{"task_index": index, "task": task} for task, index in tasks.items()],
-        "episodes": summaries,
-        "episodes_stats": statistics,
-    }
-    for name, rows in lines.items():
-        write_text(root / f"meta/{name}.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
-    info = _info(record, len(summaries), frames, len(tasks))
-    write_text(root / "meta/info.json", json.dumps(info, indent=2))
-
-
-def _read_statistics(root: Path) -> dict[int, Any]:
-    """Those of the last index, which saves decoding every video after each new episode."""
-    try:
-        lines = (root / "meta/episodes_stats.jsonl").read_bytes().splitlines()
-        return {row["episode_index"]: row["stats"] for row in map(json.loads, lines)}
-    except (OSError, ValueError, KeyError):
-        return {}
-
-
-def _statistics(root: Path, episode: Episode) -> dict[str, dict[str, Any]]:
-    samples = {name: episode.column(name) for name in episode.table.column_names}
-    for key in _VIDEOS:
-        first = next(read_video(_path(root, _VIDEO_PATH, episode.index, key)))
-        samples[key] = first[::8, ::8].reshape(-1, 3, 1, 1) / 255
-    return {
-        name: {
-            kind: getattr(values, kind)(axis=0).tolist() for kind in ("min", "max", "mean", "std")
-        }
-        | {"count": [len(episode.table)]}
-        for name, values in samples.items()
-    }
-
-
-def _info(record: Record, episodes: int, frames: int, tasks: int) -> dict[str, Any]:
-    features: dict[str, Any] = {
-        name: {"dtype": "float32", "shape": [len(names)], "names": names}
-        for name, names in _COLUMNS.items()
-    }
-    features["timestamp"] = {"dtype": "float32", "shape": [1], "names": None}
-    features |= {name: {"dtype": "int64", "shape": [1], "names": None} for name in _INDICES}
-    for key, lens in zip(_VIDEOS, (record.scene_camera, record.wrist_camera), strict=True):
-        shape, names = [lens.height, lens.width, 3], ["height", "width", "channels"]
-        features[key] = {"dtype": "video", "shape": shape, "names": names}
-    return {
-        "codebase_version": "v2.1",
-        "robot_type": "ur5e",
-        "total_episodes": episodes,
-        "total_frames": frames,
-        "total_tasks": tasks,
-        "total_videos": episodes * len(_VIDEOS),
-        "total_chunks": (episodes - 1) // _CHUNK + 1,
-        "chunks_size": _CHUNK,
-        "fps": record.fps,
-        "splits": {"train": f"0:{episodes}"},
-        "data_path": _DATA_PATH,
-        "video_path": _VIDEO_PATH,
-        "features": features,
-    }

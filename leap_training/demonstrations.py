@@ -10,7 +10,8 @@ import numpy as np
 from rich.progress import track
 
 from leap_core.commands import console
-from leap_core.dataset import Step, episode_indices, read_record, write_episode, write_index
+from leap_core.dataset import Step, episode_indices, read_record, write_episode
+from leap_core.dataset_index import write_index
 from leap_core.failures import InputError
 from leap_core.geometry import make_pose, tool_down
 from leap_core.parallel import run_jobs

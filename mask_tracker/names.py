@@ -86,7 +86,8 @@ def read_name(text: str, known: Collection[str]) -> Name:
         for word in re.findall(r"\w+", thing.casefold())
         if word in taught or word not in _DESCRIPTIONS
     }
-    if "compartment" in said:
+    in_full = [item for item in known if set(item.split()) <= said]
+    if "compartment" in said and not any("compartment" in item.split() for item in in_full):
         said.add(_DIVIDED)
     wholes = {whole for part, whole in _WHOLES.items() if part in said}
     # A filler counts only as a word of a taught name, such as "roll of tape".

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from leap_core import dataset
 from leap_core.dataset import Capture, EpisodeWriter, Step
+from leap_core.dataset_index import write_index
 from leap_core.failures import InputError
 from leap_core.ros import convert
 from leap_core.ros.frames import Observation
@@ -57,7 +58,7 @@ def claim_dataset(root: Path) -> Iterator[None]:
         except BlockingIOError:
             raise InputError(f"another `leap record` is writing to {root}") from None
         dataset.remove_unfinished(root)
-        dataset.write_index(root)
+        write_index(root)
         yield
     finally:
         os.close(folder)
@@ -171,7 +172,7 @@ class EpisodeRecorder:
         self._writer.capture, self._writer = capture, None
         self._files.close()
         self._announce(Kept(self._index, frames, capture.dropped_frames))
-        dataset.write_index(self._root)
+        write_index(self._root)
 
     def _abandon(self) -> None:
         self._writer = None
