@@ -33,7 +33,16 @@ def test_names_are_read(text, expected):
 
 
 @pytest.mark.parametrize(
-    "label", ["roll of tape", "cup of tea", "box lid", "box a", "kid s toy", "paper cup"]
+    "label",
+    [
+        "roll of tape",
+        "cup of tea",
+        "box lid",
+        "box a",
+        "kid s toy",
+        "paper cup",
+        "battery compartment",
+    ],
 )
 def test_a_taught_name_is_found_and_spoils_no_other(label):
     known = [*KNOWN, "box", "lid", label]
