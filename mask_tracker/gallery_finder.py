@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -24,6 +25,7 @@ _PLACES, _PROMPTS, _PROPOSALS = 3, 6, 12  # at most: for a name, at a place, and
 _PLAUSIBLE = 0.1  # probability of a cut-out
 _AGREED = 0.95  # that probability, plus the patches' mean evidence in it
 _FAINT = 0.3  # that evidence, of a rival to a sure find: a corner of something else
+_TURN = 15.0  # degrees, of the picture for a second look
 _NEIGHBOURS = np.ones((3, 3))
 
 
@@ -32,14 +34,19 @@ class GalleryFinder:
         self._gallery = Gallery.load(path)
         self._encoder = PatchEncoder(self._gallery.encoder)
         self._segmenter = segmenter
-        self._look = lru_cache(maxsize=1)(self._evidence)
+        self._look = lru_cache(maxsize=2)(self._evidence)
+        self._turned = lru_cache(maxsize=1)(
+            lambda frame: replace(frame, rgb=_turn(frame.rgb, _TURN))
+        )
 
     def __call__(self, texts: Sequence[str], frame: Frame) -> Iterator[tuple[Name, list[Mask]]]:
         for name in [read_name(text, self._gallery.labels) for text in texts]:
             small = [label for label in name.labels if label in self._gallery.cut_outs]
             masks = self._large([label for label in name.labels if label not in small], frame)
             for label in small:
-                masks += self._small(label, name.colour, frame)
+                look = label, name.colour, frame
+                found = _without_faces(self._small(*look) or self._askew(*look))
+                masks += [piece for mask in found for piece in shapes.separate(mask, frame)]
             yield name, masks
 
     def _evidence(self, frame: Frame) -> dict[str, Evidence]:
@@ -84,7 +91,28 @@ class GalleryFinder:
             mask = masks[index]
             if all((mask & other).sum() < 0.3 * min(mask.sum(), other.sum()) for other in found):
                 found.append(mask)
-        return [piece for mask in found for piece in shapes.separate(mask, frame)]
+        return found
+
+    def _askew(self, label: str, colour: str, frame: Frame) -> list[Mask]:
+        """Where a thing's edges all run along the patches', they can take it for another."""
+        found = self._small(label, colour, self._turned(frame))
+        return [_turn(mask.astype(np.uint8), -_TURN) > 0 for mask in found]
+
+
+def _turn(picture: Rgb, degrees: float) -> Rgb:
+    height, width = picture.shape[:2]
+    turn = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, 1)
+    return np.asarray(cv2.warpAffine(picture, turn, (width, height)), np.uint8)
+
+
+def _without_faces(masks: list[Mask]) -> list[Mask]:
+    """A sliver that adjoins a find is a face of it that SAM left out."""
+
+    def is_face(mask: Mask) -> bool:
+        rim = ndimage.binary_dilation(mask, _NEIGHBOURS, iterations=2)
+        return any(mask.sum() < _RIVAL_SIZE * other.sum() and other[rim].any() for other in masks)
+
+    return [mask for mask in masks if not is_face(mask)]
 
 
 def _blobs(evidence: Evidence) -> list[Evidence]:

@@ -6,6 +6,9 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter Development.Module)
 set(Boost_INCLUDE_DIRS "${Python3_SITEARCH}/cmeel.prefix/include")
 set(Boost_THREAD_LIBRARY "${Python3_SITEARCH}/cmeel.prefix/lib/libboost_thread.so")
 
+# This only joins the lines of the robot's script, and GCC can spend ten minutes optimising it.
+set_source_files_properties(src/script_client.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
 # Its five modules share one source file, so it is compiled once.
 function(pybind11_add_module name)
   if(NOT TARGET bindings)

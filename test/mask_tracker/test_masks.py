@@ -38,6 +38,13 @@ def test_names_colours_and_parts_are_found(grounder):
         assert distance(sighting.points, position) < 0.02, sighting.name
 
 
+@pytest.mark.parametrize("seed", [6008, 6011], ids=["face on", "with a face apart"])
+def test_an_awkward_cube_is_found_once(grounder, seed):
+    world = World(find_task("D4"), seed)
+    (cube,) = grounder.find(["cube"], world.capture()[0])
+    assert distance(cube.points, truth.centre_of(world, "cube")) < 0.015
+
+
 def test_what_lies_on_a_plate_is_found_with_a_free_spot_for_it(grounder):
     world = World(find_task("B2"), 0)
     cover, spot = grounder.find(["thing on the plate", "next to the plate"], world.capture()[0])
