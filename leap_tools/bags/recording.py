@@ -1,11 +1,9 @@
 """One task's recording. A thread of its own compresses and writes, so no caller ever waits."""
 
-import os
 import queue
 import shutil
 import threading
 import time
-from contextlib import suppress
 from pathlib import Path
 
 from rclpy.serialization import deserialize_message, serialize_message
@@ -17,7 +15,6 @@ from leap_tools.bags.pictures import to_jpeg
 from leap_tools.bags.writer import BagWriter
 
 _MOST_WAITING = 500  # pictures, about half a gigabyte
-_NICENESS = 5
 
 
 def free_gigabytes(path: Path) -> float:
@@ -51,8 +48,7 @@ class Recording:
         self._queue.put(None)
 
     def _work(self) -> None:
-        with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), _NICENESS)
+        # At a lower priority it would fall seconds behind on a busy machine, and a crash lose them.
         try:
             try:
                 while item := self._queue.get():
