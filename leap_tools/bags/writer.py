@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 import yaml
-from mcap.writer import Writer
+from mcap.writer import CompressionType, Writer
 
 from leap_core.files import write_text
 from leap_core.ros import topics
@@ -30,7 +30,8 @@ class BagWriter:
         path.mkdir(parents=True, exist_ok=True)
         self._name = f"{path.name}.mcap"
         self._file = (path / self._name).open("xb")
-        self._mcap = mcap = Writer(self._file)
+        # Zstandard would save a third of the room, but falls seconds behind on a busy machine.
+        self._mcap = mcap = Writer(self._file, compression=CompressionType.LZ4)
         mcap.start("ros2")
         mcap.add_metadata("leap_ros", {"format": str(FORMAT_VERSION)})
         schemas = {
