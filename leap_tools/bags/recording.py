@@ -48,7 +48,6 @@ class Recording:
         self._queue.put(None)
 
     def _work(self) -> None:
-        # At a lower priority it would fall seconds behind on a busy machine, and a crash lose them.
         try:
             try:
                 while item := self._queue.get():
